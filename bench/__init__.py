@@ -1,0 +1,1 @@
+"""Measures Quoth through its public interfaces, beside faster-whisper."""

@@ -1,0 +1,1 @@
+"""D-Bus, HTTP and WebSocket: translation only, around one service."""

@@ -1,0 +1,73 @@
+"""The HTTP and WebSocket routes, and the server for them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.types import ASGIApp
+from starlette.websockets import WebSocket
+
+from quoth.api.guard import refusal
+from quoth.api.stream import StreamConnection
+from quoth.service.service import Service
+
+MAX_FRAME_BYTES = 64 * 2**20
+
+
+def create_app(service: Service) -> Starlette:
+    async def health(request: Request) -> Response:
+        status = service.status()
+        return JSONResponse({key: status[key] for key in ("status", "model", "engine")})
+
+    async def status(request: Request) -> Response:
+        return _if_trusted(request, service.status())
+
+    async def last(request: Request) -> Response:
+        return _if_trusted(request, {"text": service.last_text})
+
+    async def stream(socket: WebSocket) -> None:
+        await StreamConnection(service, socket).run()
+
+    return Starlette(
+        routes=[
+            Route("/health", health),
+            Route("/v1/status", status),
+            Route("/v1/last", last),
+            WebSocketRoute("/v1/stream", stream),
+        ]
+    )
+
+
+def _if_trusted(request: Request, body: dict[str, str]) -> Response:
+    if not request.scope["trusted"]:
+        return refusal(403, "forbidden", "This token can only transcribe; use the main token.")
+    return JSONResponse(body, headers={"Cache-Control": "no-store"})
+
+
+class Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp) -> None:
+        config = uvicorn.Config(
+            app,
+            http="h11",
+            ws="websockets-sansio",
+            ws_max_size=MAX_FRAME_BYTES,
+            ws_per_message_deflate=False,
+            # Under back-pressure a pong waits behind the audio, and would seem lost.
+            ws_ping_interval=None,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The daemon handles signals, so that takes can finish before their sockets close."""
+        yield

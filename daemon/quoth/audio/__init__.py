@@ -1,0 +1,1 @@
+"""Sound coming in: microphone, files, resampling and voice activity."""

@@ -1,0 +1,63 @@
+"""Decodes audio and video files, a piece at a time."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+
+from quoth.errors import QuothError
+from quoth.recognition import SAMPLE_RATE, Floats
+
+# A playlist can name other files and URLs; none of them is opened.
+_NO_OTHER_SOURCES = {"protocol_whitelist": "none"}
+
+
+class AudioFile:
+    """The first audio track of a file, or of standard input for `-`, as mono at the engine's rate."""
+
+    def __init__(self, path: Path) -> None:
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self._file = sys.stdin.buffer if str(path) == "-" else path.open("rb")
+        try:
+            self._container = av.open(self._file, "r", options=_NO_OTHER_SOURCES, metadata_errors="ignore")
+        except (av.FFmpegError, OSError):
+            self._file.close()
+            raise QuothError("bad_audio", f"{self.name} is empty, damaged or not an audio file.") from None
+        if not self._container.streams.audio:
+            self.close()
+            raise QuothError("bad_audio", f"{self.name} has no audio track.")
+        duration = self._container.duration
+        self.seconds = duration / av.time_base if duration else None
+        # Packets that could not be decoded, and were skipped so that the rest is not lost.
+        self.damaged_packets = 0
+
+    def close(self) -> None:
+        self._container.close()
+        self._file.close()
+
+    def __iter__(self) -> Iterator[Floats]:
+        resampler, form = av.AudioResampler(), None
+        for frame in self._frames():
+            # Joined recordings change rate or channels in mid-file, which one resampler cannot follow.
+            if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                yield from map(_mono, resampler.resample(None))
+                resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+            yield from map(_mono, resampler.resample(frame))
+        yield from map(_mono, resampler.resample(None))
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        try:
+            for packet in self._container.demux(self._container.streams.audio[0]):
+                try:
+                    yield from packet.decode()
+                except av.FFmpegError:
+                    self.damaged_packets += 1
+        except av.FFmpegError:
+            self.damaged_packets += 1
+
+
+def _mono(frame: av.AudioFrame) -> Floats:
+    mono: Floats = np.nan_to_num(frame.to_ndarray(), posinf=0, neginf=0).mean(axis=0, dtype=np.float32)
+    return mono

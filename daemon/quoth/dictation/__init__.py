@@ -1,0 +1,1 @@
+"""What a take is and does. No I/O; time is counted in samples."""

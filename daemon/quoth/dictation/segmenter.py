@@ -1,0 +1,134 @@
+"""Gathers speech into segments of at most 30 s, and leaves out the silence."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from quoth.recognition import MAX_SEGMENT_SAMPLES, SAMPLE_RATE, Floats
+
+FRAME = 512  # samples, 32 ms
+
+# Speech begins with two likely frames in a row, which a click is too short for, and lasts while
+# it stays at all plausible: a wrong yes costs some time, and a wrong no costs words.
+ONSET = 0.3
+OFFSET = 0.15
+PRE_ROLL_FRAMES = 12
+TAIL_FRAMES = 3
+
+# The pause after which a continuous take gives a final.
+SENTENCE_PAUSE = 0.6
+# A held take is cut at a pause once its segment is long. A take that has been cut is known to
+# be a long one, and is then cut sooner: short segments keep the last final quick.
+HELD_PAUSE = 0.25
+FIRST_HELD_SECONDS = 20.0
+LATER_HELD_SECONDS = 8.0
+# Unbroken speech is cut at its quietest moment within this many frames of the limit.
+CUT_SEARCH_FRAMES = 250
+CUT_WIDTH_FRAMES = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Frame:
+    start: int  # in samples since the take began
+    samples: Floats
+    speech: float
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.samples)
+
+
+@dataclass(repr=False, eq=False)
+class Segment:
+    number: int
+    frames: list[Frame] = field(default_factory=list)
+    # Cut for its length, so its sentence may go on in the next one.
+    cut: bool = False
+
+    def audio(self) -> Floats:
+        return np.concatenate([frame.samples for frame in self.frames])
+
+    def take_time(self, seconds: float) -> float:
+        """The time in the take of a moment in `audio`, from which long pauses are missing."""
+        sample = round(seconds * SAMPLE_RATE)
+        index = min(max(sample - 1, 0) // FRAME, len(self.frames) - 1)
+        frame = self.frames[index]
+        return min(frame.start + sample - index * FRAME, frame.end) / SAMPLE_RATE
+
+
+class Segmenter:
+    def __init__(self, continuous: bool) -> None:
+        self.continuous = continuous
+        self.open: Segment | None = None
+        self.closed: deque[Segment] = deque()
+        self.count = 0
+        self.position = 0
+        self._speaking = False
+        self._quiet_frames = 0
+        self._pre_roll: deque[Frame] = deque(maxlen=PRE_ROLL_FRAMES)
+
+    @property
+    def quiet_seconds(self) -> float:
+        return self._quiet_frames * FRAME / SAMPLE_RATE
+
+    @property
+    def paused(self) -> bool:
+        """The open segment will stay as it is unless speech resumes."""
+        return self.open is None or self._quiet_frames >= TAIL_FRAMES
+
+    @property
+    def silent(self) -> bool:
+        """Speech is neither going on nor, as far as can be told, just beginning."""
+        return self.paused and not self._stirring
+
+    @property
+    def _stirring(self) -> bool:
+        return bool(self._pre_roll) and self._pre_roll[-1].speech >= ONSET
+
+    def push(self, samples: Floats, speech: float) -> None:
+        frame = Frame(self.position, samples, speech)
+        self.position = frame.end
+        onset = speech >= ONSET and not self.silent
+        self._speaking = onset or (self._speaking and speech >= OFFSET)
+        if self._speaking or not self.paused:
+            for kept in (*self._pre_roll, frame):
+                self._keep(kept)
+            self._pre_roll.clear()
+        else:
+            self._pre_roll.append(frame)
+        self._quiet_frames = 0 if self._speaking else self._quiet_frames + 1
+
+        if self.open and self.continuous and self.quiet_seconds >= SENTENCE_PAUSE:
+            self.close()
+        elif self.open and self.quiet_seconds >= HELD_PAUSE:
+            seconds = (self.position - self.open.frames[0].start) / SAMPLE_RATE
+            if seconds >= (LATER_HELD_SECONDS if self.open.number and not self.continuous else FIRST_HELD_SECONDS):
+                self.close(cut=True)
+
+    def close(self, cut: bool = False) -> None:
+        if self.open:
+            self.open.cut = cut
+            self.closed.append(self.open)
+            self.open = None
+
+    def _keep(self, frame: Frame) -> None:
+        carried: list[Frame] = []
+        if self.open and frame.end - self.open.frames[0].start > MAX_SEGMENT_SAMPLES:
+            frames = self.open.frames
+            best = _best_pause(frames)
+            self.open.frames, carried = frames[:best], frames[best:]
+            self.close(cut=True)
+        if self.open is None:
+            self.open = Segment(self.count, carried)
+            self.count += 1
+        self.open.frames.append(frame)
+
+
+def _best_pause(frames: list[Frame]) -> int:
+    """The index of the frame in the middle of the quietest, least speech-like stretch near the end."""
+    first = max(len(frames) - CUT_SEARCH_FRAMES, 0)
+    costs = [float(frame.samples.std()) * (0.5 + frame.speech) for frame in frames[first:]]
+    stretches = np.convolve(costs, np.ones(CUT_WIDTH_FRAMES), "valid")
+    latest_best = len(stretches) - 1 - int(stretches[::-1].argmin())
+    return first + latest_best + CUT_WIDTH_FRAMES // 2 + 1

@@ -1,0 +1,1 @@
+"""The arithmetic behind the engine interface, and the model files it needs."""

@@ -1,0 +1,122 @@
+"""Where models come from, and the cache of prepared ones."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from quoth.errors import QuothError
+from quoth.paths import cache_dir
+
+# Raise this whenever prepared files change; models are then prepared again.
+CACHE_VERSION = 1
+
+NAMES = (
+    *("tiny", "tiny.en", "base", "base.en", "small", "small.en", "medium", "medium.en"),
+    *("large-v2", "large-v3", "large-v3-turbo"),
+)
+DESCRIPTIONS = ("config.json", "generation_config.json", "tokenizer.json")
+_WEIGHTS = ("model.safetensors", "model-*.safetensors")
+
+
+def prepared_root() -> Path:
+    return cache_dir() / f"models-v{CACHE_VERSION}"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    source: str | Path  # a Hugging Face id, or a folder
+
+    @classmethod
+    def named(cls, name: str) -> "Model":
+        if name in NAMES:
+            return cls(name, f"openai/whisper-{name}")
+        if (folder := Path(name).expanduser()).is_dir():
+            return cls(name, folder.resolve())
+        if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+            return cls(name, name)
+        raise QuothError(
+            "bad_model",
+            f"'{name}' is not a model: give auto, {', '.join(NAMES)}, a Hugging Face id or a folder.",
+        )
+
+    @property
+    def prepared(self) -> Path:
+        if isinstance(self.source, str):
+            return prepared_root() / self.source.replace("/", "--")
+        # New weights in the same folder are a new model.
+        files = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in self.source.glob("*.safetensors")]
+        digest = hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:12]
+        return prepared_root() / f"{self.source.name}-{digest}"
+
+    def checkpoint(self) -> Path:
+        """The folder with the original weights, which are downloaded only if they are not on disk."""
+        folder = self.source if isinstance(self.source, Path) else _download(self.source)
+        if missing := _missing(folder):
+            raise QuothError(
+                "bad_model",
+                f"The model {self.name} has no {missing}; Quoth needs Whisper in Hugging Face's layout.",
+            )
+        return folder
+
+    def prepare(self, threads: int) -> None:
+        """Build the prepared folder. It appears whole or not at all."""
+        from filelock import FileLock
+
+        from quoth.engines.cpu.prepare import STEPS, prepare
+        from quoth.progress import progress_bar
+
+        target = self.prepared
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(target.parent / ".lock"):
+            if target.exists():
+                return
+            for stale in target.parent.glob(".unfinished-*"):
+                shutil.rmtree(stale)
+            source = self.checkpoint()
+            with (
+                tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch,
+                progress_bar() as bar,
+            ):
+                try:
+                    steps = prepare(source, Path(scratch), threads)
+                    for _ in bar.track(steps, STEPS, description=f"Preparing {self.name}"):
+                        pass
+                except (OSError, QuothError):
+                    raise
+                except Exception as error:
+                    raise QuothError(
+                        "bad_model", f"The model in {source} is damaged ({error!r}); replace it."
+                    ) from None
+                Path(scratch).rename(target)
+
+    def remove(self) -> bool:
+        """Delete what Quoth prepared, and say whether there was any."""
+        found = self.prepared.exists()
+        if found:
+            shutil.rmtree(self.prepared)
+        return found
+
+
+def _missing(folder: Path) -> str | None:
+    if not any(any(folder.glob(pattern)) for pattern in _WEIGHTS):
+        return _WEIGHTS[0]
+    return next((name for name in DESCRIPTIONS if not (folder / name).is_file()), None)
+
+
+def _download(repository: str) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    config = try_to_load_from_cache(repository, "config.json")
+    if isinstance(config, str) and not _missing(Path(config).parent):
+        return Path(config).parent
+    try:
+        return Path(snapshot_download(repository, allow_patterns=[*DESCRIPTIONS, *_WEIGHTS]))
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise QuothError(
+            "download_failed", f"Could not download {repository} ({cause}); check the name and the network."
+        ) from None

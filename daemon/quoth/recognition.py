@@ -1,0 +1,116 @@
+"""The engine interface: all that dictation knows about a speech model."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quoth.errors import QuothError
+
+Floats = NDArray[np.float32]
+
+SAMPLE_RATE = 16_000
+MAX_SEGMENT_SAMPLES = 30 * SAMPLE_RATE
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Request:
+    """One pass over a segment's audio so far."""
+
+    audio: Floats
+    # Requests with the same key share the start of their audio, so an engine may reuse its work.
+    key: tuple[int, int] | None = None
+    # A partial may trade accuracy for speed.
+    final: bool = True
+    # The languages to choose among; empty means any.
+    languages: tuple[str, ...] = ()
+    # The language to lean on when the audio leaves room for doubt.
+    likely_language: str | None = None
+    glossary: str = ""
+    # The text that this audio continues, and its language where that is known.
+    history: str = ""
+    history_language: str | None = None
+    timestamps: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Phrase:
+    """Text with its place in the request's audio, in seconds."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, repr=False)
+class Transcript:
+    """An engine's answer: no phrase if there was no speech, and at most one without timestamps."""
+
+    phrases: tuple[Phrase, ...]
+    language: str
+    # False where the text must not become context for what follows.
+    trusted: bool = True
+    # Whether the first word would have its capital in mid-sentence too.
+    opens_with_name: bool = False
+    # The end of the glossary did not fit and was left out.
+    glossary_cut: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(phrase.text for phrase in self.phrases).strip()
+
+
+@dataclass(frozen=True)
+class EngineInfo:
+    engine: str
+    model: str
+    # Why this model is the one in use.
+    reason: str
+    languages: frozenset[str]
+
+    def check_languages(self, languages: tuple[str, ...]) -> None:
+        for language in languages:
+            if language not in self.languages:
+                raise QuothError(
+                    "unsupported_language",
+                    f"The model {self.model} does not know the language '{language}'; choose another model.",
+                )
+
+
+class Cancelled(Exception):
+    """The request was abandoned on demand."""
+
+
+class Cancellation:
+    """Lets another thread abandon a running request."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._interrupts: dict[int, Callable[[], None]] = {}  # one for each working thread
+
+    def request(self) -> None:
+        self.requested = True
+        for interrupt in list(self._interrupts.values()):
+            interrupt()
+
+    def on_request(self, interrupt: Callable[[], None]) -> None:
+        """Set how the next piece of work is interrupted, or raise if it should not begin."""
+        self._interrupts[threading.get_ident()] = interrupt
+        if self.requested:
+            raise Cancelled
+
+
+class Engine(Protocol):
+    @property
+    def info(self) -> EngineInfo: ...
+
+    def transcribe(self, request: Request, cancellation: Cancellation) -> Transcript: ...
+
+    def anticipate(self, request: Request, cancellation: Cancellation) -> None:
+        """Do, on any thread, the work for a coming request that does not depend on its history."""
+
+    def forget(self) -> None:
+        """Drop all that is kept about earlier requests."""

@@ -1,0 +1,54 @@
+"""Transcribes recorded audio as fast as the cores allow, with the same take as live dictation."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+
+import numpy as np
+
+from quoth.audio.vad import SpeechDetector, VadName
+from quoth.dictation.events import Error, Final
+from quoth.dictation.take import Take
+from quoth.errors import QuothError
+from quoth.recognition import SAMPLE_RATE, Cancellation, Engine, Floats
+
+# Segments being encoded while an earlier one is decoded. Token steps wait for memory and the
+# encoder for arithmetic, so side by side they finish sooner than in turn.
+LANES = 2
+
+
+def transcribe_recording(
+    engine: Engine, take: Take, vad: VadName, audio: Iterable[Floats], on_progress: Callable[[float], None]
+) -> Iterator[Final]:
+    """The take's finals. `on_progress` is told how many seconds are done."""
+    detector, segmenter = SpeechDetector(vad, SAMPLE_RATE), take.segmenter
+    cancellation = Cancellation()
+    ahead: deque[Future[None]] = deque()
+
+    def write_oldest() -> Iterator[Final]:
+        if job := take.advance():
+            ahead.popleft().result()
+            take.resolve(job, engine.transcribe(take.request(job), cancellation))
+            take.advance()
+        for event in take.pop_events():
+            if isinstance(event, Error):
+                raise QuothError(event.code, event.message)
+            if isinstance(event, Final):
+                on_progress(event.end)
+                yield event
+
+    with ThreadPoolExecutor(LANES) as lanes:
+        try:
+            for samples in chain(audio, [None]):
+                last = samples is None
+                for frame, speech in detector.frames(np.zeros(0, np.float32) if samples is None else samples, last):
+                    segmenter.push(frame, speech)
+                if last:
+                    take.stop()
+                for segment in islice(segmenter.closed, len(ahead), None):
+                    ahead.append(lanes.submit(engine.anticipate, take.request_for(segment), cancellation))
+                while len(ahead) > LANES or (last and not take.done):
+                    yield from write_oldest()
+        finally:
+            cancellation.request()

@@ -1,0 +1,1 @@
+"""Runs takes for clients, whatever transport they came by."""

@@ -1,0 +1,122 @@
+"""Carries audio into a take, from a client or from the microphone."""
+
+import math
+from collections.abc import Callable
+
+import anyio
+import numpy as np
+
+from quoth.audio.microphone import Capture, open_microphone
+from quoth.audio.vad import SpeechDetector, VadName
+from quoth.dictation.events import Level, Listening
+from quoth.dictation.take import Take
+from quoth.errors import QuothError, explain
+from quoth.recognition import Floats
+
+# People let go of the key during their last word.
+RUN_ON_SECONDS = 0.3
+SILENCE_LIMIT_SECONDS = 90.0
+LEVEL_SECONDS = 0.06
+LEVEL_RANGE_DB = 60
+
+
+class Feed:
+    def __init__(self, take: Take, on_change: Callable[[], None]) -> None:
+        self.take = take
+        self._on_change = on_change
+        self._detector: SpeechDetector | None = None
+
+    def stop(self) -> None:
+        if not self.take.stopped:
+            self._hear(np.zeros(0, np.float32), last=True)
+            self.take.stop()
+            self._on_change()
+
+    def cancel(self) -> None:
+        self.take.cancel()
+        self._on_change()
+
+    def _hear(self, samples: Floats, last: bool = False) -> None:
+        if self._detector and not self.take.stopped:
+            for frame, speech in self._detector.frames(samples, last):
+                self.take.segmenter.push(frame, speech)
+
+
+class ClientFeed(Feed):
+    def __init__(self, take: Take, on_change: Callable[[], None], vad: VadName, sample_rate: int) -> None:
+        super().__init__(take, on_change)
+        self.sample_rate = sample_rate
+        self._detector = SpeechDetector(vad, sample_rate)
+        self._flowing = False
+        self._odd_byte = b""
+
+    def push(self, pcm: bytes) -> None:
+        """Take in 16-bit little-endian samples, which may be split anywhere."""
+        if not self._flowing:
+            self._flowing = True
+            self.take.emit(Listening(self.take.number))
+        pcm = self._odd_byte + pcm
+        whole = len(pcm) // 2
+        self._odd_byte = pcm[2 * whole :]
+        self._hear(np.divide(np.frombuffer(pcm, "<i2", whole), 32768, dtype=np.float32))
+        self._on_change()
+
+
+class MicrophoneFeed(Feed):
+    def __init__(self, take: Take, on_change: Callable[[], None]) -> None:
+        super().__init__(take, on_change)
+        self.released = False
+        self.closed = anyio.Event()
+        self._capturing = anyio.CancelScope()
+        self._heard_sound = False
+
+    def stop(self) -> None:
+        """Capture runs on for a moment, and only if speech does."""
+        if not self.released:
+            self.released = True
+            self._capturing.deadline = anyio.current_time() + RUN_ON_SECONDS
+
+    def cancel(self) -> None:
+        self.close_now()
+        super().cancel()
+
+    def close_now(self) -> None:
+        self.released = True
+        self._capturing.cancel()
+
+    async def run(self, device: str | None, vad: VadName, previous: "MicrophoneFeed | None") -> None:
+        try:
+            if previous:
+                await previous.closed.wait()
+            async with open_microphone(device) as capture:
+                self._detector = SpeechDetector(vad, capture.sample_rate)
+                with self._capturing:
+                    await self._listen(capture)
+                for block in capture.read_waiting():
+                    self._hear(block)
+                if not self._heard_sound and self.take.segmenter.quiet_seconds > 0.5:
+                    raise QuothError("muted", "The microphone is muted or sends only silence; check its level.")
+                super().stop()  # decoding need not wait for the device to close
+        except Exception as error:
+            self.take.report(explain(error))
+        self.released = True
+        self.closed.set()
+        super().stop()
+        self._on_change()
+
+    async def _listen(self, capture: Capture) -> None:
+        take, segmenter = self.take, self.take.segmenter
+        block = await capture.read()
+        take.emit(Listening(take.number))
+        level_due = 0.0
+        while segmenter.quiet_seconds < SILENCE_LIMIT_SECONDS:
+            self._heard_sound |= bool(block.any())
+            self._hear(block)
+            if anyio.current_time() >= level_due:
+                level_due = anyio.current_time() + LEVEL_SECONDS
+                decibels = 20 * math.log10(float(block.std()) + 1e-9)
+                take.emit(Level(take.number, round(min(max(1 + decibels / LEVEL_RANGE_DB, 0.0), 1.0), 3)))
+            self._on_change()
+            if self.released and segmenter.silent:
+                return
+            block = await capture.read()

@@ -1,0 +1,1 @@
+"""Whisper around its network: features, tokens, rules and the decode loop. No I/O."""

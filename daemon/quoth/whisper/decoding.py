@@ -1,0 +1,111 @@
+"""The one decode loop."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from quoth.recognition import Cancellation, Floats
+from quoth.whisper import rules
+from quoth.whisper.network import MAX_TOKENS, Decoder
+from quoth.whisper.tokenizer import Tokenizer
+
+# Whisper's own thresholds.
+MAX_COMPRESSION = 2.4
+MIN_LOG_PROBABILITY = -1.0
+MAX_NO_SPEECH = 0.6
+
+# Fast English has 5 tokens a second. Repetition that fits in the audio may really have been said.
+SPOKEN_TOKENS_PER_SECOND = 6
+# After a disagreement the draft is less sure, and each token checked costs a twentieth of a step.
+RESUMED_DRAFT_TOKENS = 24
+
+
+@dataclass(frozen=True, repr=False)
+class Task:
+    prompt: Sequence[int]  # empty, or <|startofprev|> and text
+    language: str
+    seconds: float
+    timestamps: bool = False
+    temperature: float = 0.0
+    # A guess at the result. It saves passes and never changes the tokens.
+    draft: Sequence[int] = ()
+    # The decoder already holds the prompt.
+    prompt_fed: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Decoded:
+    tokens: list[int]
+    ended: bool  # by the model's choice, not for want of room
+    log_probability: float  # mean per token
+    no_speech: float
+    repetitive: bool
+    looping: bool
+
+    @property
+    def unlikely(self) -> bool:
+        return self.log_probability < MIN_LOG_PROBABILITY
+
+    @property
+    def silent(self) -> bool:
+        return self.no_speech > MAX_NO_SPEECH and self.unlikely
+
+
+def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Cancellation) -> Decoded:
+    prefix = [*task.prompt, *tokenizer.task(task.language, task.timestamps)]
+    room = MAX_TOKENS - len(prefix)
+    plausible = 8 + SPOKEN_TOKENS_PER_SECOND * task.seconds
+    random = np.random.default_rng(0)
+
+    # The prefix and the draft go in as one pass; the first token is sampled at the prefix's end.
+    skipped = len(task.prompt) if task.prompt_fed else 0
+    guess = list(task.draft[: room - 1])
+    fed = prefix[skipped:] + guess
+    wanted = [len(task.prompt) - skipped, *range(len(prefix) - skipped - 1, len(fed))]
+    at_start, *rows = decoder.feed(fed, skipped, wanted, cancellation)
+    no_speech = float(np.exp(at_start[tokenizer.no_speech] - rules.log_sum_exp(at_start)))
+
+    tokens: list[int] = []
+    total = 0.0
+    while True:
+        logits = rows.pop(0)
+        for rule in rules.TIMED if task.timestamps else rules.PLAIN:
+            rule(tokenizer, logits, tokens)
+        token = _sample(logits, task.temperature, random)
+        total += float(logits[token]) - rules.log_sum_exp(logits)
+        if token == tokenizer.end:
+            break
+        tokens.append(token)
+        if len(tokens) == room or (len(tokens) > 2 * plausible and _repetitive(tokenizer, tokens)):
+            break
+        if not guess or guess.pop(0) != token:
+            guess = _resume(task.draft, tokens)[: room - len(tokens) - 1]
+            position = len(prefix) + len(tokens) - 1
+            rows = list(decoder.feed([token, *guess], position, range(len(guess) + 1), cancellation))
+
+    repetitive = _repetitive(tokenizer, tokens)
+    looping = repetitive and len(tokens) > plausible
+    return Decoded(tokens, token == tokenizer.end, total / (len(tokens) + 1), no_speech, repetitive, looping)
+
+
+def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:
+    if temperature:
+        return int(np.argmax(logits / temperature + random.gumbel(size=len(logits))))
+    return int(logits.argmax())
+
+
+def _repetitive(tokenizer: Tokenizer, tokens: Sequence[int]) -> bool:
+    text = tokenizer.decode(tokens).encode()
+    return len(text) > MAX_COMPRESSION * len(zlib.compress(text))
+
+
+def _resume(draft: Sequence[int], tokens: Sequence[int]) -> list[int]:
+    """What the draft says after the newest token, if it has that token at about the same place."""
+    here = len(tokens) - 1
+    nearby = [index for index, token in enumerate(draft) if token == tokens[-1] and abs(index - here) <= 5]
+    if not nearby:
+        return []
+    after = min(nearby, key=lambda index: abs(index - here)) + 1
+    return list(draft[after : after + RESUMED_DRAFT_TOKENS])

@@ -1,0 +1,1 @@
+"""The engine's process, and the task that feeds and restarts it."""

@@ -1,0 +1,48 @@
+"""The daemon's end of the worker process."""
+
+import pickle
+import sys
+from contextlib import suppress
+from typing import Any, Self
+
+import anyio
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+from quoth.worker.messages import HEADER, pack
+
+
+class WorkerDied(Exception):
+    pass
+
+
+class WorkerProcess:
+    def __init__(self, process: Process) -> None:
+        assert process.stdin and process.stdout
+        self._process = process
+        self._requests = process.stdin
+        self._replies = BufferedByteReceiveStream(process.stdout)
+
+    @classmethod
+    async def start(cls, model: str, threads: int) -> Self:
+        # In a session of its own, so that Ctrl-C reaches only the daemon, which still needs it.
+        command = [sys.executable, "-P", "-m", "quoth.worker.child", model, str(threads)]
+        return cls(await anyio.open_process(command, stderr=None, start_new_session=True))
+
+    async def send(self, message: object) -> None:
+        # A dead worker is noticed by whoever waits for its answer.
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):
+            await self._requests.send(pack(message))
+
+    async def receive(self) -> Any:
+        try:
+            (size,) = HEADER.unpack(await self._replies.receive_exactly(HEADER.size))
+            return pickle.loads(await self._replies.receive_exactly(size))
+        except anyio.IncompleteRead:
+            raise WorkerDied from None
+
+    async def close(self) -> None:
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        with anyio.CancelScope(shield=True):
+            await self._process.aclose()
