@@ -52,7 +52,7 @@ class Desktop(ExitStack):
         self._source = ""
 
     def spawn(self, *command: str, **options: Any) -> subprocess.Popen[bytes]:
-        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": self.environment} | options
+        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": self.environment, **options}
         process: subprocess.Popen[bytes] = self.enter_context(subprocess.Popen(command, **options))
         self.callback(process.kill)
         return process
@@ -73,9 +73,10 @@ class Desktop(ExitStack):
             "wireplumber.profiles = { main = { hardware.audio = disabled, hardware.bluetooth = disabled } }"
         )
         self.spawn("pipewire")
-        wait_for((self.runtime / "pipewire-0").exists)
+        wait_for(lambda: self.run("pw-cli", "info", "0").returncode == 0)
         self.spawn("wireplumber")
         self.spawn("pipewire-pulse")
+        wait_for((self.runtime / "pulse/native").exists)
         wait_for(lambda: self.run("pactl", "info").returncode == 0)
         self.run("pactl", "load-module", "module-null-sink", "sink_name=feed", "rate=48000", "channels=2", check=True)
         self.plug_in()

@@ -1,6 +1,6 @@
 """Decodes audio and video files, a piece at a time."""
 
-import sys
+import io
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,8 +10,6 @@ import numpy as np
 from quoth.errors import QuothError
 from quoth.recognition import SAMPLE_RATE, Floats
 
-# A playlist can name other files and URLs; none of them is opened.
-_NO_OTHER_SOURCES = {"protocol_whitelist": "none"}
 
 
 class AudioFile:
@@ -19,9 +17,9 @@ class AudioFile:
 
     def __init__(self, path: Path) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
-        self._file = sys.stdin.buffer if str(path) == "-" else path.open("rb")
+        self._file = open(0 if str(path) == "-" else path, "rb")  # noqa: SIM115 (closed by `close`)
         try:
-            self._container = av.open(self._file, "r", options=_NO_OTHER_SOURCES, metadata_errors="ignore")
+            self._container = _open(self._file)
         except (av.FFmpegError, OSError):
             self._file.close()
             raise QuothError("bad_audio", f"{self.name} is empty, damaged or not an audio file.") from None
@@ -56,6 +54,17 @@ class AudioFile:
                     self.damaged_packets += 1
         except av.FFmpegError:
             self.damaged_packets += 1
+
+
+def _open(file: io.BufferedReader) -> av.container.InputContainer:
+    # A playlist can name other files and URLs; none of them is opened.
+    options = {"protocol_whitelist": "fd"}
+    source: str | io.IOBase = file
+    if file.seekable():
+        source, options["fd"] = "fd:", str(file.fileno())
+    elif file.peek(8)[4:8] == b"ftyp":
+        source = io.BytesIO(file.read())  # MP4 keeps its index at the end, which a pipe cannot come back from
+    return av.open(source, "r", options=options, metadata_errors="ignore")
 
 
 def _mono(frame: av.AudioFrame) -> Floats:

@@ -99,11 +99,12 @@ class Segmenter:
             self._pre_roll.append(frame)
         self._quiet_frames = 0 if self._speaking else self._quiet_frames + 1
 
-        if self.open and self.continuous and self.quiet_seconds >= SENTENCE_PAUSE:
-            self.close()
+        if self.continuous:
+            if self.quiet_seconds >= SENTENCE_PAUSE:
+                self.close()
         elif self.open and self.quiet_seconds >= HELD_PAUSE:
             seconds = (self.position - self.open.frames[0].start) / SAMPLE_RATE
-            if seconds >= (LATER_HELD_SECONDS if self.open.number and not self.continuous else FIRST_HELD_SECONDS):
+            if seconds >= (LATER_HELD_SECONDS if self.open.number else FIRST_HELD_SECONDS):
                 self.close(cut=True)
 
     def close(self, cut: bool = False) -> None:

@@ -57,7 +57,7 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
     prefix = [*task.prompt, *tokenizer.task(task.language, task.timestamps)]
     room = MAX_TOKENS - len(prefix)
     plausible = 8 + SPOKEN_TOKENS_PER_SECOND * task.seconds
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(round(100 * task.temperature))  # the same audio gives the same text
 
     # The prefix and the draft go in as one pass; the first token is sampled at the prefix's end.
     skipped = len(task.prompt) if task.prompt_fed else 0

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import regex
+
 from quoth.whisper.tokenizer import Tokenizer
 
 PROMPT_TOKENS = 223
@@ -19,12 +21,16 @@ def build_prompt(tokenizer: Tokenizer, glossary: str, history: str) -> Prompt:
     """The start of the glossary, then the end of the history, which the audio continues."""
     glossary, history = glossary.strip(), " ".join(history.split())
     terms = tokenizer.encode(" " + glossary) if glossary else []
-    kept = _whole_characters(tokenizer, terms[:GLOSSARY_TOKENS])
+    kept = terms if len(terms) <= GLOSSARY_TOKENS else _whole_terms(tokenizer, terms)
     room = min(HISTORY_TOKENS, PROMPT_TOKENS - len(kept))
-    recent = _whole_characters(tokenizer, tokenizer.encode(" " + history)[-room:])[-room:] if history else []
+    # Decoding drops the piece of a character at which the cut may fall.
+    ending = tokenizer.decode(tokenizer.encode(" " + history)[-room:]) if history else ""
+    recent = tokenizer.encode(ending)[-room:]
     tokens = [tokenizer.previous, *kept, *recent] if kept or recent else []
     return Prompt(tokens, len(terms) > GLOSSARY_TOKENS)
 
 
-def _whole_characters(tokenizer: Tokenizer, tokens: list[int]) -> list[int]:
-    return tokenizer.encode(tokenizer.decode(tokens))
+def _whole_terms(tokenizer: Tokenizer, tokens: list[int]) -> list[int]:
+    """As much as fits, closed by a full stop: Whisper would try to finish a broken sentence."""
+    text = tokenizer.decode(tokens[: GLOSSARY_TOKENS - 1])
+    return tokenizer.encode(regex.sub(r"[,.;、，。][^,.;、，。]*$", "", text) + ".")[:GLOSSARY_TOKENS]
