@@ -4,6 +4,7 @@ import csv
 import zlib
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -58,10 +59,11 @@ def spread(clips: list[Clip], count: int) -> list[Clip]:
     return [clips[index * len(clips) // count] for index in range(count)]
 
 
-def join(clips: list[Clip], seconds: float) -> Clip:
+def join(clips: list[Clip], seconds: float, ending: Clip | None = None) -> Clip:
     """Clips one after another, until the result is `seconds` long. They repeat if they run out."""
-    chosen: list[Clip] = []
+    chosen = [ending] if ending else []
+    supply = cycle(clips)
     while sum(clip.seconds for clip in chosen) < seconds:
-        chosen.append(clips[len(chosen) % len(clips)])
+        chosen.insert(len(chosen) - bool(ending), next(supply))
     text = " ".join(clip.text for clip in chosen)
     return Clip(f"{chosen[0].name}+", chosen[0].language, "", text, np.concatenate([clip.audio for clip in chosen]))

@@ -7,7 +7,7 @@ from quoth.settings import Settings
 
 
 def prepared_choice(settings: Settings) -> Choice:
-    choice = choose_model(settings.model, settings.threads)
+    choice = choose_model(settings.engine_order())
     if not choice.model.prepared.exists():
         choice.model.prepare(settings.threads)
     return choice

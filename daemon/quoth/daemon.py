@@ -14,6 +14,7 @@ from quoth.worker.process import WorkerProcess
 
 # How long takes get to deliver their text after SIGTERM or Ctrl-C.
 FINISH_SECONDS = 10.0
+BUS_SECONDS = 2.0
 
 
 def run_daemon(settings: Settings) -> None:
@@ -31,7 +32,7 @@ def run_daemon(settings: Settings) -> None:
 
 
 async def _serve(settings: Settings, token: str, listener: socket.socket, address: str) -> None:
-    process = await WorkerProcess.start(settings.model, settings.threads)
+    process = await WorkerProcess.start(settings.engine_order())
 
     # Imported only now, while the worker loads the model on another core.
     from quoth.api.dbus import serve_bus
@@ -46,7 +47,7 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
         await service.until(lambda: engine.ready)
         log.warning("Quoth is ready at %s with the model %s.", address, service.status()["model"])
 
-    engine = Supervisor(process, settings.model, settings.threads)
+    engine = Supervisor(process, settings.engine_order())
     try:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with anyio.create_task_group() as tasks:
@@ -56,7 +57,11 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
                     find_microphone(settings.microphone)
                 except QuothError as error:
                     log.warning("%s", error)
-                tasks.start_soon(serve_bus, service)
+                # Whoever sees /health answer may count on the bus name too.
+                bus_tried = anyio.Event()
+                tasks.start_soon(serve_bus, service, bus_tried)
+                with anyio.move_on_after(BUS_SECONDS):
+                    await bus_tried.wait()
                 hosts = (url_host(listener), *settings.allowed_hosts)
                 port = listener.getsockname()[1]
                 server = Server(Guard(create_app(service), token, port, hosts, settings.allowed_origins))
@@ -66,7 +71,7 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
                     await anext(signals)
                     with anyio.move_on_after(FINISH_SECONDS):
                         await service.finish()
-                    server.should_exit = True
+                    server.closing.set()
                 tasks.cancel_scope.cancel()
     finally:
         await engine.close()

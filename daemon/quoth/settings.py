@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, ValidationError,
 from quoth.dictation.defaults import Defaults
 from quoth.dictation.options import LANGUAGES, Languages, Strict, describe, language_of
 from quoth.dictation.replacements import Replacements
+from quoth.engines.choice import EngineOrder
 from quoth.errors import QuothError
 from quoth.paths import config_file
 
@@ -70,11 +71,18 @@ class Settings(Strict):
             raise ValueError("this version has only the cpu engine")
         return value
 
-    def take_defaults(self) -> Defaults:
+    @property
+    def likely_language(self) -> str:
         locale = language_of(os.environ.get("LANG", ""))
+        return next(iter(self.language), locale if locale in LANGUAGES else "en")
+
+    def engine_order(self) -> EngineOrder:
+        return EngineOrder(self.model, self.threads, english=set(self.language or [self.likely_language]) == {"en"})
+
+    def take_defaults(self) -> Defaults:
         return Defaults(
             languages=self.language,
-            likely_language=next(iter(self.language), locale if locale in LANGUAGES else "en"),
+            likely_language=self.likely_language,
             glossary=", ".join(self.glossary) + "." if self.glossary else "",
             replacements=Replacements(self.replacements),
         )

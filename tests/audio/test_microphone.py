@@ -1,12 +1,22 @@
+import itertools
 import signal
 import sys
 import time
+from contextlib import nullcontext
 
+import anyio
+import numpy as np
 import pytest
 
 from bench.daemon import Daemon
 from bench.desktop import wait_for
 from bench.drivers import Socket
+from quoth.dictation.context import Context
+from quoth.dictation.defaults import Defaults
+from quoth.dictation.events import Error
+from quoth.dictation.options import TakeOptions
+from quoth.dictation.take import Take
+from quoth.service import feeds
 from tests.support import OTHER_SENTENCE, SENTENCE, silence, trimmed, words
 
 
@@ -84,3 +94,32 @@ def test_unplugging_keeps_the_text_and_never_hears_the_speakers(wired, say):
         assert events[-1]["text"] == SENTENCE
         wired.plug_in()
         assert words(socket.speak(say(SENTENCE)).text) == words(SENTENCE)
+
+
+class EndlessSpeech:
+    """A microphone that is always ready, beside an engine that never answers."""
+
+    def __init__(self, speech, sample_rate=16_000):
+        self.sample_rate = sample_rate
+        self._blocks = itertools.cycle(np.array_split(speech, 20))
+
+    async def read(self):
+        return next(self._blocks)
+
+    def read_waiting(self):
+        return []
+
+
+@pytest.mark.parametrize(("speaking", "codes"), [(True, ["too_slow"]), (False, [])])
+def test_a_take_ends_by_itself_when_far_behind_or_long_silent(monkeypatch, say, speaking, codes):
+    hiss = np.random.default_rng(0).standard_normal(16_000, np.float32) / 1000
+    capture = EndlessSpeech(say(SENTENCE) if speaking else hiss)
+    monkeypatch.setattr(feeds, "open_microphone", lambda name: nullcontext(capture))
+    take = Take(1, TakeOptions(), Defaults(), Context())
+
+    async def run():
+        await feeds.MicrophoneFeed(take, lambda: None).run(None, "silero", None)
+
+    anyio.run(run)
+    assert take.stopped and [event.code for event in take.pop_events() if isinstance(event, Error)] == codes
+    assert (120 < take.segmenter.waiting_seconds < 180) if speaking else (90 <= take.segmenter.quiet_seconds < 91)

@@ -43,18 +43,22 @@ def test_bad_folders_are_named_and_leave_nothing_behind(folder):
     [
         (900, 16, "large-v3-turbo", "a pass"),
         (900, 4, "small", "large-v3-turbo would need 6 GB"),
-        (140, 16, "small", "large-v3-turbo would need 1.01 s"),
+        (140, 16, "small", "large-v3-turbo would need 1.15 s"),
         (30, 16, "base", "small would need"),
         (1, 16, "tiny", "base would need"),
     ],
 )
 def test_auto_picks_the_best_live_model(billions, memory, name, why):
-    picked = choice.pick(billions * 1e9, memory, 2)
+    picked = choice.pick(choice.EngineOrder("auto", 2, True), billions * 1e9, memory)
     assert picked.model.name == name and why in picked.reason
+
+
+def test_auto_asks_more_of_turbo_outside_english():
+    assert choice.pick(choice.EngineOrder("auto", 8, english=False), 900e9, 16).model.name == "small"
 
 
 def test_auto_measures_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    first = choice.choose_model("auto", 1)
+    first = choice.choose_model(choice.EngineOrder("auto", 1, True))
     monkeypatch.delattr(speed, "measure_speed")
-    assert choice.choose_model("auto", 1) == first
+    assert choice.choose_model(choice.EngineOrder("auto", 1, True)) == first

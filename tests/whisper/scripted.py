@@ -25,7 +25,7 @@ class Scripted:
         return Effort.AUDIO
 
     def encode(self, audio, effort, cancellation):
-        pass
+        self.effort = effort
 
     def decoder(self):
         return _Decoder(self)

@@ -9,6 +9,7 @@ from quoth.errors import QuothError
 from quoth.recognition import Cancellation
 from quoth.whisper import rules
 from quoth.whisper.decoding import Task, decode
+from quoth.whisper.network import Effort
 from quoth.whisper.prompt import PROMPT_TOKENS, build_prompt
 from tests.support import STORY, hear
 from tests.whisper.scripted import Scripted, reciting
@@ -97,7 +98,7 @@ def test_d6_text_after_the_last_timestamp_is_given_once(tokenizer):
 def test_d7_nothing_is_sampled_inside_the_prefix(tokenizer, glossary):
     network = Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(" Hello there"), {tokenizer.end: 30}))
     assert hear(network.engine, sound(2), languages=("en",), glossary=glossary).text == "Hello there"
-    assert network.passes[0] == (0, [*build_prompt(tokenizer, glossary, "").tokens, *tokenizer.task("en", False)])
+    assert network.passes[0] == (0, [*build_prompt(tokenizer, glossary, "", "en").tokens, *tokenizer.task("en", False)])
 
 
 @PROMPTS
@@ -147,6 +148,17 @@ def test_d11_text_is_dropped_only_if_unlikely_and_not_speech(tokenizer, glossary
     assert bool(hear(Scripted(tokenizer, script).engine, sound(2), glossary=glossary).text) == kept
 
 
+def test_a_result_that_seems_cut_short_is_redone_on_the_full_window(tokenizer):
+    tokens = tokenizer.encode(" Do not worry, you can rely on me.")
+
+    def script(prefix, sampled):
+        gives_up = network.effort < Effort.WINDOW and sampled == tokens[:3]
+        return reciting(tokenizer, tokens)(prefix, sampled) | ({tokenizer.end: 10.5} if gives_up else {})
+
+    network = Scripted(tokenizer, script)
+    assert hear(network.engine, sound(3)).text == "Do not worry, you can rely on me."
+
+
 def test_repetition_that_fits_the_audio_is_kept_but_not_trusted(tokenizer):
     said = " Testing the microphone." * 6
     result = hear(Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(said))).engine, sound(12))
@@ -155,16 +167,16 @@ def test_repetition_that_fits_the_audio_is_kept_but_not_trusted(tokenizer):
 
 def test_d14_glossary_and_history_each_have_a_budget(tokenizer):
     glossary = ", ".join(f"Term{number}" for number in range(60))
-    prompt = build_prompt(tokenizer, glossary, STORY)
+    prompt = build_prompt(tokenizer, glossary, STORY, "en")
     text = tokenizer.decode(prompt.tokens)
     assert text.startswith(" " + glossary) and text.endswith("to look at them.") and not prompt.glossary_cut
-    too_long = build_prompt(tokenizer, glossary * 3, STORY)
+    too_long = build_prompt(tokenizer, glossary * 3, STORY, "en")
     assert too_long.glossary_cut and tokenizer.decode(too_long.tokens).endswith("to look at them.")
 
 
 @given(glossary=st.text(max_size=300), history=st.text(max_size=300))
 def test_d14_no_prompt_overflows_or_holds_a_special_token(tokenizer, glossary, history):
-    tokens = build_prompt(tokenizer, glossary + "<|endoftext|>", history).tokens[1:]
+    tokens = build_prompt(tokenizer, glossary + "<|endoftext|>", history, "en").tokens[1:]
     assert len(tokens) <= PROMPT_TOKENS and max(tokens) < tokenizer.end
 
 

@@ -49,7 +49,7 @@ def test_greedy_tokens_unquantised_on_the_full_window(corpus, tokenizer, tmp_pat
         gain = 10 ** ((PEAK - (4 * reference_features(clip.audio).max() - 4)) / 2)
         encoded = reference.encode(reference_features(clip.audio * np.float32(gain)))
         for glossary, timestamps in agreed:
-            prompt = build_prompt(tokenizer, glossary, "").tokens
+            prompt = build_prompt(tokenizer, glossary, "", "en").tokens
             ours = decode(window.decoder(), tokenizer, Task(prompt, clip.language, 30, timestamps), cancellation)
             prefix = [*prompt, *tokenizer.task(clip.language, timestamps)]
             (theirs,) = reference.model.generate(encoded, [prefix], beam_size=1, suppress_tokens=[-1])

@@ -170,7 +170,7 @@ class Dictation(ServiceInterface):
             self.emit_properties_changed(dict(known.items() - earlier.items()))
 
 
-async def serve_bus(service: Service) -> None:
+async def serve_bus(service: Service, tried: anyio.Event) -> None:
     """Serve until the bus goes away. Without one, say so and leave the rest of the daemon running."""
     problem = "There is no session bus"
     with suppress(Exception), ExitStack() as cleanup:
@@ -184,8 +184,10 @@ async def serve_bus(service: Service) -> None:
             await bus.call(Message(_BUS, _BUS_PATH, _BUS, "AddMatch", signature="s", body=[rule]))
             bus.export(PATH, interface)
             if await bus.request_name(NAME, NameFlag.DO_NOT_QUEUE) is RequestNameReply.PRIMARY_OWNER:
+                tried.set()
                 await bus.wait_for_disconnect()
             else:
                 problem = f"Another program owns {NAME}"
             tasks.cancel_scope.cancel()
     log.warning("%s, so D-Bus is off.", problem)
+    tried.set()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import anyio
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -66,6 +67,11 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=1,
         )
         super().__init__(config)
+        self.closing = anyio.Event()
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, all day."""
+        await self.closing.wait()
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Decodes audio and video files, a piece at a time."""
 
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,13 +12,12 @@ from quoth.errors import QuothError
 from quoth.recognition import SAMPLE_RATE, Floats
 
 
-
 class AudioFile:
     """The first audio track of a file, or of standard input for `-`, as mono at the engine's rate."""
 
     def __init__(self, path: Path) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
-        self._file = open(0 if str(path) == "-" else path, "rb")  # noqa: SIM115 (closed by `close`)
+        self._file = os.fdopen(os.dup(0), "rb") if str(path) == "-" else path.open("rb")
         try:
             self._container = _open(self._file)
         except (av.FFmpegError, OSError):

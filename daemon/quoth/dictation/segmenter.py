@@ -113,6 +113,18 @@ class Segmenter:
             self.closed.append(self.open)
             self.open = None
 
+    @property
+    def waiting_seconds(self) -> float:
+        return sum(len(segment.frames) for segment in self.closed) * FRAME / SAMPLE_RATE
+
+    def merge_waiting(self) -> None:
+        """Join the two newest closed segments if both are still waiting: one pass costs less than two."""
+        if len(self.closed) > 2:
+            earlier, later = self.closed[-2], self.closed[-1]
+            if later.frames[-1].end - earlier.frames[0].start <= MAX_SEGMENT_SAMPLES:
+                earlier.frames += later.frames
+                earlier.cut = self.closed.pop().cut
+
     def _keep(self, frame: Frame) -> None:
         carried: list[Frame] = []
         if self.open and frame.end - self.open.frames[0].start > MAX_SEGMENT_SAMPLES:

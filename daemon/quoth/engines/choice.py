@@ -13,8 +13,18 @@ from quoth.engines.models import Model, prepared_root
 # prepare it, in GB. medium is slower and less accurate than turbo.
 CANDIDATES = (("large-v3-turbo", 642, 6), ("small", 99, 2), ("base", 22, 1), ("tiny", 8, 0))
 # A model is live if a partial, which encodes about this many rows, leaves time for its tokens.
-PARTIAL_ROWS = 220
+PARTIAL_ROWS = 250
+WINDOW_ROWS = 1500
 LIVE_SECONDS = 0.3
+
+
+@dataclass(frozen=True)
+class EngineOrder:
+    """What the settings ask for."""
+
+    model: str
+    threads: int
+    english: bool  # no other language is expected
 
 
 @dataclass(frozen=True)
@@ -23,22 +33,24 @@ class Choice:
     reason: str
 
 
-def choose_model(name: str, threads: int) -> Choice:
-    if name != "auto":
-        return Choice(Model.named(name), "chosen in the settings")
-    return pick(_speed(threads), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9, threads)
+def choose_model(order: EngineOrder) -> Choice:
+    if order.model != "auto":
+        return Choice(Model.named(order.model), "chosen in the settings")
+    return pick(order, _speed(order.threads), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9)
 
 
-def pick(speed: float, memory: float, threads: int) -> Choice:
+def pick(order: EngineOrder, speed: float, memory: float) -> Choice:
     """The best live model for `speed` multiply-adds a second and `memory` GB; at worst the smallest."""
     passed_over = ""
     for name, millions, needed in CANDIDATES:
-        seconds = PARTIAL_ROWS * millions * 1e6 / speed
+        # Outside English, turbo's finals need the full window, which may take three times as long as a partial.
+        rows = WINDOW_ROWS / 3 if name == "large-v3-turbo" and not order.english else PARTIAL_ROWS
+        seconds = rows * millions * 1e6 / speed
         if (seconds <= LIVE_SECONDS and memory >= needed) or name == CANDIDATES[-1][0]:
             break
         need = f"{seconds:.2f} s" if memory >= needed else f"{needed} GB of memory"
         passed_over = f"; {name} would need {need}"
-    reason = f"auto: about {seconds:.2f} s a pass on {threads} threads, of {LIVE_SECONDS} s allowed{passed_over}"
+    reason = f"auto: about {seconds:.2f} s a pass on {order.threads} threads, of {LIVE_SECONDS} s allowed{passed_over}"
     return Choice(Model.named(name), reason)
 
 

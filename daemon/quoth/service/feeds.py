@@ -16,6 +16,7 @@ from quoth.recognition import Floats
 # People let go of the key during their last word.
 RUN_ON_SECONDS = 0.3
 SILENCE_LIMIT_SECONDS = 90.0
+MAX_BEHIND_SECONDS = 120.0
 LEVEL_SECONDS = 0.06
 LEVEL_RANGE_DB = 60
 
@@ -112,6 +113,10 @@ class MicrophoneFeed(Feed):
         while segmenter.quiet_seconds < SILENCE_LIMIT_SECONDS:
             self._heard_sound |= bool(block.any())
             self._hear(block)
+            # A speaker cannot be made to wait, as a client can.
+            segmenter.merge_waiting()
+            if segmenter.waiting_seconds > MAX_BEHIND_SECONDS:
+                raise QuothError("too_slow", "The engine is two minutes behind the speech; choose a smaller model.")
             if anyio.current_time() >= level_due:
                 level_due = anyio.current_time() + LEVEL_SECONDS
                 decibels = 20 * math.log10(float(block.std()) + 1e-9)

@@ -18,6 +18,8 @@ MAX_NO_SPEECH = 0.6
 
 # Fast English has 5 tokens a second. Repetition that fits in the audio may really have been said.
 SPOKEN_TOKENS_PER_SECOND = 6
+SPARSE_TOKENS_PER_SECOND = 2.2
+SURE_END = 0.8
 # After a disagreement the draft is less sure, and each token checked costs a twentieth of a step.
 RESUMED_DRAFT_TOKENS = 24
 
@@ -43,6 +45,8 @@ class Decoded:
     no_speech: float
     repetitive: bool
     looping: bool
+    # Little text for its audio, and an end that the model was not sure of: words may be missing.
+    cut_short: bool
 
     @property
     def unlikely(self) -> bool:
@@ -74,7 +78,8 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
         for rule in rules.TIMED if task.timestamps else rules.PLAIN:
             rule(tokenizer, logits, tokens)
         token = _sample(logits, task.temperature, random)
-        total += float(logits[token]) - rules.log_sum_exp(logits)
+        chosen = float(logits[token]) - rules.log_sum_exp(logits)
+        total += chosen
         if token == tokenizer.end:
             break
         tokens.append(token)
@@ -87,7 +92,9 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
 
     repetitive = _repetitive(tokenizer, tokens)
     looping = repetitive and len(tokens) > plausible
-    return Decoded(tokens, token == tokenizer.end, total / (len(tokens) + 1), no_speech, repetitive, looping)
+    cut_short = len(tokens) < SPARSE_TOKENS_PER_SECOND * (task.seconds - 0.5) and np.exp(chosen) < SURE_END
+    ended, mean = token == tokenizer.end, total / (len(tokens) + 1)
+    return Decoded(tokens, ended, mean, no_speech, repetitive, looping, bool(cut_short))
 
 
 def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:

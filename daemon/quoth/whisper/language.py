@@ -16,6 +16,8 @@ def detect_language(window: Window, tokenizer: Tokenizer, request: Request, canc
     # Asked without the prompt, which would vote for its own language.
     (logits,) = window.decoder().feed([tokenizer.start], 0, [0], cancellation)
     leaning = LEANING / max(1.0, len(request.audio) / SAMPLE_RATE)
+    if request.likely_language == "en":
+        leaning /= 2  # Whisper leans that way by itself
     return max(
         allowed,
         key=lambda code: logits[tokenizer.languages[code]] + leaning * (code == request.likely_language),

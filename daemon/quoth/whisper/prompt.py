@@ -10,6 +10,9 @@ PROMPT_TOKENS = 223
 GLOSSARY_TOKENS = 200
 HISTORY_TOKENS = 64  # a few sentences; every further token slows each step
 
+# Stands in for a missing history. With no example, Whisper picks either Chinese script at random.
+OPENINGS = {"zh": "这是一个问题，我们来说说。"}
+
 
 @dataclass(frozen=True, repr=False)
 class Prompt:
@@ -17,9 +20,11 @@ class Prompt:
     glossary_cut: bool
 
 
-def build_prompt(tokenizer: Tokenizer, glossary: str, history: str) -> Prompt:
+def build_prompt(tokenizer: Tokenizer, glossary: str, history: str, language: str) -> Prompt:
     """The start of the glossary, then the end of the history, which the audio continues."""
     glossary, history = glossary.strip(), " ".join(history.split())
+    if not history and not regex.search(r"\p{Han}", glossary):
+        history = OPENINGS.get(language, "")
     terms = tokenizer.encode(" " + glossary) if glossary else []
     kept = terms if len(terms) <= GLOSSARY_TOKENS else _whole_terms(tokenizer, terms)
     room = min(HISTORY_TOKENS, PROMPT_TOKENS - len(kept))

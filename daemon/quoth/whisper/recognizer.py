@@ -56,13 +56,17 @@ class WhisperEngine:
         language = self._hear(segment, request, cancellation)
         if request.history_language not in (None, language):
             request = replace(request, history="")  # it would make Whisper translate
-        prompt = build_prompt(self._tokenizer, request.glossary, request.history)
+        prompt = build_prompt(self._tokenizer, request.glossary, request.history, language)
         seconds = len(request.audio) / SAMPLE_RATE
         task = Task(prompt.tokens, language, seconds, request.timestamps, draft=segment.draft)
         decoded = self._decode(segment, task, cancellation)
         segment.draft = [] if decoded.looping else decoded.tokens
 
         if request.final:
+            if (decoded.looping or decoded.cut_short) and not decoded.silent:
+                # These are the ways in which a shortcut fails, so take none.
+                segment.window.encode(request.audio, Effort.WINDOW, cancellation)
+                decoded = self._decode(segment, replace(task, draft=segment.draft), cancellation)
             if not (decoded.ended or decoded.looping or task.timestamps):
                 # More text than the decoder has room for: only timestamps can say where it got to.
                 task = replace(task, timestamps=True, draft=())
@@ -120,7 +124,7 @@ class WhisperEngine:
             last = attempts[-1]
             if last.silent or not (last.looping or last.unlikely):
                 break
-            prompt = build_prompt(self._tokenizer, request.glossary, "").tokens
+            prompt = build_prompt(self._tokenizer, request.glossary, "", task.language).tokens
             warmer = replace(task, prompt=prompt, temperature=temperature, draft=())
             attempts.append(self._decode(segment, warmer, cancellation))
         return max(attempts, key=lambda attempt: (not attempt.looping, attempt.log_probability))

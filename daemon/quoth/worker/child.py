@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 import threading
 from queue import SimpleQueue
 from typing import Any, BinaryIO
@@ -43,13 +42,14 @@ def answer(engine: Engine, request: Request, cancellation: Cancellation) -> obje
         return explain(error)
 
 
-def serve(model: str, threads: int, inbox: Inbox, replies: BinaryIO) -> None:
-    choice = choose_model(model, threads)
+def serve(inbox: Inbox, replies: BinaryIO) -> None:
+    order, _ = inbox.get()
+    choice = choose_model(order)
     if not choice.model.prepared.exists():
-        choice.model.prepare(threads)
+        choice.model.prepare(order.threads)
         replies.write(pack(Signal.PREPARED))
         return
-    engine = load_engine(choice, threads)
+    engine = load_engine(choice, order.threads)
     warm_up = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 4, np.float32)
     engine.transcribe(Request(warm_up, final=False), Cancellation())
     replies.write(pack(engine.info))
@@ -70,7 +70,7 @@ def main() -> None:
     os.dup2(2, 1)
     threading.Thread(target=read_messages, args=(requests, inbox), daemon=True).start()
     try:
-        serve(sys.argv[1], int(sys.argv[2]), inbox, replies)
+        serve(inbox, replies)
     except Exception as error:
         replies.write(pack(explain(error)))
     replies.flush()

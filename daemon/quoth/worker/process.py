@@ -9,6 +9,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from quoth.engines.choice import EngineOrder
 from quoth.worker.messages import HEADER, pack
 
 
@@ -24,10 +25,12 @@ class WorkerProcess:
         self._replies = BufferedByteReceiveStream(process.stdout)
 
     @classmethod
-    async def start(cls, model: str, threads: int) -> Self:
+    async def start(cls, order: EngineOrder) -> Self:
         # In a session of its own, so that Ctrl-C reaches only the daemon, which still needs it.
-        command = [sys.executable, "-P", "-m", "quoth.worker.child", model, str(threads)]
-        return cls(await anyio.open_process(command, stderr=None, start_new_session=True))
+        command = [sys.executable, "-P", "-m", "quoth.worker.child"]
+        worker = cls(await anyio.open_process(command, stderr=None, start_new_session=True))
+        await worker.send(order)
+        return worker
 
     async def send(self, message: object) -> None:
         # A dead worker is noticed by whoever waits for its answer.

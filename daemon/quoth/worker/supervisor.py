@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import anyio
 
+from quoth.engines.choice import EngineOrder
 from quoth.errors import QuothError
 from quoth.privacy import log
 from quoth.recognition import EngineInfo, Request, Transcript
@@ -14,13 +15,13 @@ ATTEMPTS = 3
 
 
 class Supervisor:
-    def __init__(self, process: WorkerProcess, model: str, threads: int) -> None:
+    def __init__(self, process: WorkerProcess, order: EngineOrder) -> None:
         """Takes over a started process, which has been loading while the daemon did."""
         self.info: EngineInfo | None = None
         self.ready = False
         self.on_change: Callable[[], None] = lambda: None
         self._process = process
-        self._arguments = model, threads
+        self._order = order
 
     async def wait_until_ready(self) -> None:
         """Raises if the model cannot be loaded, which ends the daemon."""
@@ -74,4 +75,4 @@ class Supervisor:
         self.ready = False
         self.on_change()
         await self._process.close()
-        self._process = await WorkerProcess.start(*self._arguments)
+        self._process = await WorkerProcess.start(self._order)

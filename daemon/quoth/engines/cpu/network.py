@@ -9,6 +9,7 @@ import numpy as np
 
 from quoth.engines.cpu.padding import CLUSTERS, SOUND_ROWS, Padding
 from quoth.engines.cpu.runtime import ROWS, SAMPLES_PER_ROW, Session, by_head, pair_names, row_inputs
+from quoth.engines.cpu.shortcuts import final_effort
 from quoth.recognition import Cancellation, Floats
 from quoth.whisper.mel import log_mel
 from quoth.whisper.network import Effort
@@ -18,7 +19,9 @@ PEAK = 1.3
 # The silence next to the audio depends on it too much to be kept.
 MARGIN_ROWS = 25
 # A row is kept for good once it has been computed with this much audio after it.
-RECENT_ROWS = 175
+RECENT_ROWS = 210
+# A longer pass is seldom followed by another, and keeping its rows would double its memory.
+MAX_NEW_KEPT_ROWS = 600
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class CpuNetwork:
         return CpuWindow(self, growing)
 
     def final_effort(self, language: str) -> Effort:
-        return Effort.RECENT if language == "en" else Effort.AUDIO
+        return final_effort(self.shape.encoder_layers, self.shape.decoder_layers, language)
 
 
 class CpuWindow:
@@ -57,6 +60,7 @@ class CpuWindow:
         self._network = network
         self._growing = growing
         self._samples = 0
+        self._kept_samples = 0
         self._effort = Effort.RECENT
         # The encoder's keys and values: the padding's clusters, then room for the audio's rows.
         self._kept = [
@@ -83,8 +87,9 @@ class CpuWindow:
             by_head(kept, shape.heads)[:, :CLUSTERS] = merged
             inputs[name] = kept[: CLUSTERS + start]
 
+        keeping = self._growing and end - start <= MAX_NEW_KEPT_ROWS
         for_decoder = pair_names("audio_", shape.decoder_layers)
-        for_encoder = pair_names("new_", shape.encoder_layers) if self._growing else []
+        for_encoder = pair_names("new_", shape.encoder_layers) if keeping else []
         outputs = network.encoder.run(for_decoder + for_encoder, inputs, cancellation)
 
         for name, merged, new in zip(for_decoder, padding[len(self._kept) :], outputs, strict=False):
@@ -93,15 +98,16 @@ class CpuWindow:
         for kept, new in zip(self._kept, outputs[len(for_decoder) :], strict=False):
             kept[CLUSTERS + start : CLUSTERS + end] = new
         self._samples = len(audio)
+        self._kept_samples = len(audio) if keeping else min(self._kept_samples, len(audio))
         self._effort = Effort.RECENT if start else Effort.AUDIO if end < ROWS else Effort.WINDOW
 
     def _rows_to_compute(self, samples: int, effort: Effort) -> tuple[int, int]:
         if effort == Effort.WINDOW:
             return 0, ROWS
         end = min(max(samples // SAMPLES_PER_ROW + MARGIN_ROWS, SOUND_ROWS), ROWS)
-        if effort == Effort.AUDIO or not self._growing:
+        if effort == Effort.AUDIO:
             return 0, end
-        return max(min(samples, self._samples) // SAMPLES_PER_ROW - RECENT_ROWS, 0), end
+        return max(min(samples, self._kept_samples) // SAMPLES_PER_ROW - RECENT_ROWS, 0), end
 
 
 class CpuDecoder:
