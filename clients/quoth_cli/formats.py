@@ -52,7 +52,7 @@ def _cues(finals: Iterable[Final]) -> Iterator[Final]:
     """Finals, with punctuation that was withheld at a cut moved back to its sentence."""
     held: Final | None = None
     for final in finals:
-        if held and (closing := regex.match(rf"{SENTENCE_END}+", final.text)):
+        if held and (closing := regex.match(rf"{SENTENCE_END}+|,", final.text)):
             held = replace(held, text=held.text + closing[0])
             final = replace(final, text=final.text[closing.end() :])
         if final.text.strip():

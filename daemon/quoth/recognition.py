@@ -13,7 +13,6 @@ from quoth.errors import QuothError
 Floats = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
-MAX_SEGMENT_SAMPLES = 30 * SAMPLE_RATE
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +32,8 @@ class Request:
     # The text that this audio continues, and its language where that is known.
     history: str = ""
     history_language: str | None = None
+    # The punctuation with which the history seemed to end, where its audio was cut.
+    withheld: str = ""
     timestamps: bool = False
 
 
@@ -55,6 +56,8 @@ class Transcript:
     trusted: bool = True
     # Whether the first word would have its capital in mid-sentence too.
     opens_with_name: bool = False
+    # What belongs in place of the withheld punctuation; None if the engine cannot tell.
+    seam: str | None = None
     # The end of the glossary did not fit and was left out.
     glossary_cut: bool = False
 

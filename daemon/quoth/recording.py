@@ -1,5 +1,6 @@
 """Transcribes recorded audio as fast as the cores allow, with the same take as live dictation."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -38,7 +39,8 @@ def transcribe_recording(
                 on_progress(event.end)
                 yield event
 
-    with ThreadPoolExecutor(LANES) as lanes:
+    # Decoding cannot be shared out, as each segment continues the last, so the lanes give way to it.
+    with ThreadPoolExecutor(LANES, initializer=os.nice, initargs=(10,)) as lanes:
         try:
             for samples in chain(audio, [None]):
                 last = samples is None

@@ -50,8 +50,8 @@ def test_a_pause_ends_a_continuous_segment_and_is_shortened_in_a_held_one():
 
 
 def test_unbroken_speech_is_cut_where_it_is_quietest():
-    first, second = segment([(800, 1), (6, 1, QUIET), (400, 1)])
-    assert first.cut and 801 <= len(first.frames) <= 805 and len(first.frames) + len(second.frames) == 1206
+    first, second = segment([(600, 1), (6, 1, QUIET), (400, 1)])
+    assert first.cut and 601 <= len(first.frames) <= 605 and len(first.frames) + len(second.frames) == 1006
 
 
 def test_waiting_segments_merge_up_to_the_limit_but_not_with_the_one_being_decoded():
@@ -59,4 +59,4 @@ def test_waiting_segments_merge_up_to_the_limit_but_not_with_the_one_being_decod
     for speech in ([1] * 60 + [0] * 30) * 15:
         segmenter.push(LOUD, speech)
         segmenter.merge_waiting()
-    assert [round((part.frames[-1].end - part.frames[0].start) / FRAME / 90) for part in segmenter.closed] == [1, 10, 4]
+    assert [round((part.frames[-1].end - part.frames[0].start) / FRAME / 90) for part in segmenter.closed] == [1, 8, 6]

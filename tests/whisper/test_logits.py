@@ -48,7 +48,7 @@ def test_d3_language_and_prompt_reach_the_decoder(tokenizer):
     network = Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(" Oui")))
     hear(network.engine, sound(2), languages=("fr",), glossary="Quoth", history="Bonjour.")
     expected = [tokenizer.previous, *tokenizer.encode(" Quoth Bonjour."), *tokenizer.task("fr", False)]
-    assert network.passes[0] == (0, expected)
+    assert [tokens[: len(expected)] for _, tokens in network.passes].count(expected) == 1
     with pytest.raises(QuothError, match="'yue'"):
         hear(network.engine, sound(2), languages=("yue",))
 
@@ -118,7 +118,8 @@ def test_d11_a_loop_falls_back_to_a_warmer_try(tokenizer):
     network = Scripted(tokenizer, script)
     result = hear(network.engine, sound(3), languages=("en",), history="again again")
     assert (result.text, result.trusted) == ("A proper sentence.", True)
-    assert len(network.passes) < 100  # the loop was left long before the decoder was full
+    assert len(network.passes) < 150  # the loop was left long before the decoder was full
+    assert network.effort is Effort.WINDOW
 
 
 def test_d11_sampling_escapes_an_unlikely_greedy_path(tokenizer):
@@ -148,21 +149,34 @@ def test_d11_text_is_dropped_only_if_unlikely_and_not_speech(tokenizer, glossary
     assert bool(hear(Scripted(tokenizer, script).engine, sound(2), glossary=glossary).text) == kept
 
 
-def test_a_result_that_seems_cut_short_is_redone_on_the_full_window(tokenizer):
-    tokens = tokenizer.encode(" Do not worry, you can rely on me.")
+@pytest.mark.parametrize(("end", "expected"), [(11, "Do not worry. Rely on me."), (14, "Do not worry.")])
+def test_a_final_goes_on_past_a_doubtful_end_but_not_past_a_sure_one(tokenizer, end, expected):
+    tokens = tokenizer.encode(" Do not worry. Rely on me.")
 
     def script(prefix, sampled):
-        gives_up = network.effort < Effort.WINDOW and sampled == tokens[:3]
-        return reciting(tokenizer, tokens)(prefix, sampled) | ({tokenizer.end: 10.5} if gives_up else {})
+        return reciting(tokenizer, tokens)(prefix, sampled) | ({tokenizer.end: end} if sampled == tokens[:4] else {})
 
-    network = Scripted(tokenizer, script)
-    assert hear(network.engine, sound(3)).text == "Do not worry, you can rely on me."
+    assert hear(Scripted(tokenizer, script).engine, sound(3)).text == expected
+
+
+def test_going_on_leaves_no_dangling_word(tokenizer):
+    *said, dangling = tokenizer.encode(" a jack knife and")
+
+    def script(prefix, sampled):
+        return reciting(tokenizer, said)(prefix, sampled) | ({dangling: 9.5} if sampled == said else {})
+
+    assert hear(Scripted(tokenizer, script).engine, sound(3)).text == "a jack knife"
 
 
 def test_repetition_that_fits_the_audio_is_kept_but_not_trusted(tokenizer):
     said = " Testing the microphone." * 6
     result = hear(Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(said))).engine, sound(12))
     assert (result.text, result.trusted) == (said.strip(), False)
+
+
+def test_a_long_text_with_no_punctuation_is_not_trusted(tokenizer):
+    said = tokenizer.encode(" " + STORY[:100].lower().replace(",", "").replace(".", ""))
+    assert not hear(Scripted(tokenizer, reciting(tokenizer, said)).engine, sound(6)).trusted
 
 
 def test_d14_glossary_and_history_each_have_a_budget(tokenizer):

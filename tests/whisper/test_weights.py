@@ -18,6 +18,11 @@ def test_d7_a_prompt_that_sounds_finished_does_not_empty_the_result(any_engine, 
     assert words(hear(any_engine, say(SENTENCE), glossary="Quoth.", history=history).text) == words(SENTENCE)
 
 
+def test_a_sentence_said_again_is_not_skipped(engine, say):
+    both = f"{SENTENCE} {OTHER_SENTENCE}"
+    assert words(hear(engine, say(both), history=f"Hello there. {SENTENCE}").text) == words(both)
+
+
 def test_d9_the_glossary_fixes_a_rare_term(any_engine, say):
     audio = say("We asked Katrin Zielinsky to review the plan.")
     assert "Catryn Zelynski" not in hear(any_engine, audio).text
@@ -34,6 +39,17 @@ def test_d5_timestamps_find_the_sentences(engine, say):
     phrases = hear(engine, np.concatenate([first, silence(2), second]), timestamps=True).phrases
     assert [words(phrase.text) for phrase in phrases] == [words(SENTENCE), words(OTHER_SENTENCE)]
     assert phrases[0].start <= 1 and len(first) / 16_000 - 0.5 < phrases[1].start < len(first) / 16_000 + 2.5
+
+
+@pytest.mark.parametrize(
+    ("history", "speech", "seam"),
+    [
+        ("Every evening the keeper climbed the stairs in order", "To light the lamp.", ""),
+        ("The report was sent to the office last week", "The weather will be cold and windy tomorrow.", "."),
+    ],
+)
+def test_withheld_punctuation_returns_only_if_the_sentence_ended(engine, say, history, speech, seam):
+    assert hear(engine, say(speech), history=history, withheld=".").seam == seam
 
 
 def test_an_english_model_works_and_refuses_other_languages(say):

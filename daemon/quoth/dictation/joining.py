@@ -39,11 +39,6 @@ def split_closing(text: str) -> tuple[str, str]:
     return body, text[len(body) :]
 
 
-def continues_sentence(text: str) -> bool:
-    """Whether recognised text shows, by its first letter, that it began in mid-sentence."""
-    return bool(regex.match(r"\W*\p{Ll}", text))
-
-
 def sentence_goes_on(after: str) -> bool:
     """Whether the text right of the cursor belongs to the same sentence."""
     return bool(_SENTENCE_GOES_ON.match(after))

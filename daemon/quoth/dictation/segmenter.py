@@ -1,11 +1,11 @@
-"""Gathers speech into segments of at most 30 s, and leaves out the silence."""
+"""Gathers speech into segments, and leaves out the silence."""
 
 from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from quoth.recognition import MAX_SEGMENT_SAMPLES, SAMPLE_RATE, Floats
+from quoth.recognition import SAMPLE_RATE, Floats
 
 FRAME = 512  # samples, 32 ms
 
@@ -23,7 +23,9 @@ SENTENCE_PAUSE = 0.6
 HELD_PAUSE = 0.25
 FIRST_HELD_SECONDS = 20.0
 LATER_HELD_SECONDS = 8.0
-# Unbroken speech is cut at its quietest moment within this many frames of the limit.
+# Unbroken speech is cut at its quietest moment within this many frames of the limit. The limit is
+# under Whisper's 30 s because a segment's memory and each of its passes grow with its length.
+MAX_SEGMENT_SAMPLES = 24 * SAMPLE_RATE
 CUT_SEARCH_FRAMES = 250
 CUT_WIDTH_FRAMES = 5
 

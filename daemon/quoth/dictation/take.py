@@ -1,6 +1,6 @@
 """One dictation from start to stop: audio and engine results go in, jobs and events come out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from quoth.dictation.context import Context
@@ -122,6 +122,7 @@ class Take:
             glossary=self._glossary,
             history=context.history,
             history_language=context.history_language,
+            withheld=self._writer.withheld,
             timestamps=self._timestamps,
         )
 
@@ -136,7 +137,7 @@ class Take:
             self._glossary_reported = True
             message = "The prompt or glossary is longer than the model can read, so its end was left out; shorten it."
             self.report(QuothError("prompt_too_long", message))
-        if not self.segmenter.closed and (text := self._writer.preview(transcript.text, transcript.opens_with_name)):
+        if not self.segmenter.closed and (text := self._writer.preview(transcript.text, transcript)):
             self._shown = self._shown or StableText()
             self._events.append(Partial(self.number, job.segment, *self._shown.update(text)))
 
@@ -171,9 +172,9 @@ class Take:
         phrases = transcript.phrases or (Phrase("", 0.0, 30.0),)
         for index, phrase in enumerate(phrases):
             is_last = index == len(phrases) - 1
-            # Within a segment the model has seen what came before, and its capitals stand.
-            keep_capital = transcript.opens_with_name or index > 0
-            text = self._writer.write(phrase.text, transcript, keep_capital, segment.cut and is_last)
+            text = self._writer.write(phrase.text, transcript, segment.cut and is_last)
+            # Within a segment the model has heard what came before, and its capitals stand.
+            transcript = replace(transcript, opens_with_name=True, seam=None)
             if is_last and self.stopped and not self.segmenter.closed:
                 text += self._writer.finish()
             if text or self._shown:

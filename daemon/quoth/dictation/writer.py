@@ -13,28 +13,29 @@ class Writer:
         self._after = after
         self._inserting = joining.sentence_goes_on(after)
         # Closing punctuation that waits to see whether the sentence goes on.
-        self._withheld = ""
+        self.withheld = ""
         self._pieces: list[str] = []
 
     @property
     def text(self) -> str:
         return "".join(self._pieces)
 
-    def preview(self, text: str, opens_with_name: bool) -> str:
-        """How `text` would read if it came next."""
+    def preview(self, text: str, transcript: Transcript) -> str:
+        """How `text`, which opens `transcript`, would read if it came next."""
         heard = joining.tidy(text)
         if not heard:
             return ""
-        closing = "" if joining.continues_sentence(heard) else self._withheld
+        seam = self.withheld if transcript.seam is None else transcript.seam
         replaced = self._replacements.apply(heard)
         # A replacement with a capital of its own is a name.
-        keep_capital = opens_with_name or (heard[:1].islower() and replaced[:1].isupper())
-        return closing + joining.join(self._context.text + closing, replaced, keep_capital)
+        is_name = transcript.opens_with_name or self._replacements.apply(heard[0].lower() + heard[1:])[:1].isupper()
+        return seam + joining.join(self._context.text + seam, replaced, is_name)
 
-    def write(self, text: str, transcript: Transcript, opens_with_name: bool, cut: bool) -> str:
-        written = self.preview(text, opens_with_name)
+    def write(self, text: str, transcript: Transcript, may_go_on: bool) -> str:
+        """`may_go_on` says that the sentence might not end with this text."""
+        written = self.preview(text, transcript)
         if written:
-            written, self._withheld = joining.split_closing(written) if cut or self._inserting else (written, "")
+            written, self.withheld = joining.split_closing(written) if may_go_on or self._inserting else (written, "")
             self._pieces.append(written)
             self._context.add(written, transcript.language, transcript.trusted)
         return written
@@ -43,9 +44,9 @@ class Writer:
         """What is still owed once no more speech will come."""
         if not self._pieces:
             return ""
-        owed = "" if self._inserting else self._withheld
+        owed = "" if self._inserting else self.withheld
         owed += joining.space_between(self._context.text + owed, self._after)
-        self._withheld = ""
+        self.withheld = ""
         self._pieces.append(owed)
         self._context.text += owed
         self._context.history += owed if self._context.history else ""

@@ -18,8 +18,6 @@ MAX_NO_SPEECH = 0.6
 
 # Fast English has 5 tokens a second. Repetition that fits in the audio may really have been said.
 SPOKEN_TOKENS_PER_SECOND = 6
-SPARSE_TOKENS_PER_SECOND = 2.2
-SURE_END = 0.8
 # After a disagreement the draft is less sure, and each token checked costs a twentieth of a step.
 RESUMED_DRAFT_TOKENS = 24
 
@@ -30,6 +28,9 @@ class Task:
     language: str
     seconds: float
     timestamps: bool = False
+    # Go on wherever Whisper is in doubt about ending.
+    persistent: bool = False
+    limit: int = MAX_TOKENS
     temperature: float = 0.0
     # A guess at the result. It saves passes and never changes the tokens.
     draft: Sequence[int] = ()
@@ -45,8 +46,6 @@ class Decoded:
     no_speech: float
     repetitive: bool
     looping: bool
-    # Little text for its audio, and an end that the model was not sure of: words may be missing.
-    cut_short: bool
 
     @property
     def unlikely(self) -> bool:
@@ -59,7 +58,7 @@ class Decoded:
 
 def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Cancellation) -> Decoded:
     prefix = [*task.prompt, *tokenizer.task(task.language, task.timestamps)]
-    room = MAX_TOKENS - len(prefix)
+    room = min(task.limit, MAX_TOKENS - len(prefix))
     plausible = 8 + SPOKEN_TOKENS_PER_SECOND * task.seconds
     random = np.random.default_rng(round(100 * task.temperature))  # the same audio gives the same text
 
@@ -72,14 +71,18 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
     no_speech = float(np.exp(at_start[tokenizer.no_speech] - rules.log_sum_exp(at_start)))
 
     tokens: list[int] = []
-    total = 0.0
+    total, doubted = 0.0, None
     while True:
         logits = rows.pop(0)
         for rule in rules.TIMED if task.timestamps else rules.PLAIN:
             rule(tokenizer, logits, tokens)
         token = _sample(logits, task.temperature, random)
-        chosen = float(logits[token]) - rules.log_sum_exp(logits)
-        total += chosen
+        if token == tokenizer.end and task.persistent and len(tokens) < plausible:
+            token = rules.go_on_if_in_doubt(tokenizer, logits)
+            if token == tokenizer.end and doubted == len(tokens) - 1 and tokenizer.decode(tokens[-1:])[-1:].isalnum():
+                tokens.pop()  # going on led only to a dangling word
+            doubted = len(tokens)
+        total += float(logits[token]) - rules.log_sum_exp(logits)
         if token == tokenizer.end:
             break
         tokens.append(token)
@@ -92,9 +95,8 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
 
     repetitive = _repetitive(tokenizer, tokens)
     looping = repetitive and len(tokens) > plausible
-    cut_short = len(tokens) < SPARSE_TOKENS_PER_SECOND * (task.seconds - 0.5) and np.exp(chosen) < SURE_END
     ended, mean = token == tokenizer.end, total / (len(tokens) + 1)
-    return Decoded(tokens, ended, mean, no_speech, repetitive, looping, bool(cut_short))
+    return Decoded(tokens, ended, mean, no_speech, repetitive, looping)
 
 
 def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:

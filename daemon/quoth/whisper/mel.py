@@ -5,11 +5,12 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from quoth.recognition import MAX_SEGMENT_SAMPLES, SAMPLE_RATE, Floats
+from quoth.recognition import SAMPLE_RATE, Floats
 
+WINDOW_SAMPLES = 30 * SAMPLE_RATE
 FFT_SIZE = 400
 HOP = 160
-FRAMES = MAX_SEGMENT_SAMPLES // HOP
+FRAMES = WINDOW_SAMPLES // HOP
 DYNAMIC_RANGE = 8.0  # in powers of ten, below the loudest bin
 
 _HANN = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
@@ -33,7 +34,7 @@ def log_mel(audio: Floats, bands: int, peak: float | None = None) -> Floats:
     padding, which lies a fixed distance below the peak, is then the same for all audio.
     """
     # Frames of pure padding are filled in below instead of being transformed.
-    padded = np.pad(audio, (0, FFT_SIZE))[:MAX_SEGMENT_SAMPLES]
+    padded = np.pad(audio, (0, FFT_SIZE))[:WINDOW_SAMPLES]
     windows = sliding_window_view(np.pad(padded, FFT_SIZE // 2, "reflect"), FFT_SIZE)[::HOP][:FRAMES]
     spectrum = np.fft.rfft(windows * _HANN)
     power = _filters(bands) @ (spectrum.real**2 + spectrum.imag**2).T

@@ -10,6 +10,8 @@ from quoth.whisper.tokenizer import TIMESTAMPS_PER_SECOND, Tokenizer
 # `sampled` holds only what the model has produced, never the prompt or the task.
 Rule = Callable[[Tokenizer, Floats, Sequence[int]], None]
 
+END_MARGIN = 2.0  # log-odds
+
 
 def log_sum_exp(logits: Floats) -> float:
     top = float(logits.max())
@@ -56,6 +58,16 @@ def timestamps_vote_together(tokenizer: Tokenizer, logits: Floats, sampled: Sequ
     first = tokenizer.first_timestamp
     if log_sum_exp(logits[first:]) > logits[:first].max():
         logits[:first] = -np.inf
+
+
+def go_on_if_in_doubt(tokenizer: Tokenizer, logits: Floats) -> int:
+    """The token to take where the end is the likeliest.
+
+    Whisper is tempted to end after any sentence, which loses the rest. Where it is right, no
+    particular word comes close; where one does, that word is in the audio.
+    """
+    best = int(logits[: tokenizer.end].argmax())
+    return best if logits[best] > logits[tokenizer.end] - END_MARGIN else tokenizer.end
 
 
 PLAIN: tuple[Rule, ...] = (only_speech, no_blank_start, no_timestamps)

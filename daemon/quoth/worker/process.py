@@ -1,5 +1,6 @@
 """The daemon's end of the worker process."""
 
+import os
 import pickle
 import sys
 from contextlib import suppress
@@ -28,7 +29,9 @@ class WorkerProcess:
     async def start(cls, order: EngineOrder) -> Self:
         # In a session of its own, so that Ctrl-C reaches only the daemon, which still needs it.
         command = [sys.executable, "-P", "-m", "quoth.worker.child"]
-        worker = cls(await anyio.open_process(command, stderr=None, start_new_session=True))
+        # Large blocks then go back to the system when freed, instead of leaving holes in the heap.
+        environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": str(2**21), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
+        worker = cls(await anyio.open_process(command, stderr=None, env=environment, start_new_session=True))
         await worker.send(order)
         return worker
 

@@ -43,8 +43,8 @@ class Architecture:
             )
             every = []
             for name, rows in zip((f"keys{index}", f"values{index}"), new, strict=True):
-                graph.output(f"new_{name}", rows)
-                every.append(op("Concat", graph.input(name), rows, axis=0))
+                graph.half_output(f"new_{name}", rows)
+                every.append(op("Concat", graph.half_input(name), rows, axis=0))
             batch = [op("Unsqueeze", part, [0]) for part in (query, *every)]
             attended = op("Squeeze", op("MultiHeadAttention", *batch, num_heads=model.heads, scale=1.0), [0])
             x = self._feed_forward(self._add(x, attended, f"{layer}.self_attn.out_proj"), layer)

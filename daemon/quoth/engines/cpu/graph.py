@@ -34,10 +34,17 @@ class Graph:
     def index_input(self, name: str) -> Value:
         return self.input(name, TensorProto.INT64)
 
-    def output(self, name: str, value: Value) -> None:
+    def half_input(self, name: str) -> Value:
+        """Stored in 16 bits, and computed with in 32."""
+        return self.op("Cast", self.input(name, TensorProto.FLOAT16), to=TensorProto.FLOAT)
+
+    def half_output(self, name: str, value: Value) -> None:
+        self.output(name, self.op("Cast", value, to=TensorProto.FLOAT16), TensorProto.FLOAT16)
+
+    def output(self, name: str, value: Value, kind: int = TensorProto.FLOAT) -> None:
         """Give `value` a public name, by renaming it: an Identity node would copy it."""
         self._public[value] = name
-        self.outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+        self.outputs.append(helper.make_tensor_value_info(name, kind, None))
 
     def finished_nodes(self) -> list[NodeProto]:
         for node in self._nodes:

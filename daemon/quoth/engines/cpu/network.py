@@ -64,7 +64,7 @@ class CpuWindow:
         self._effort = Effort.RECENT
         # The encoder's keys and values: the padding's clusters, then room for the audio's rows.
         self._kept = [
-            np.empty((CLUSTERS + ROWS * growing, part[0, :, 0].size), np.float32)
+            np.empty((CLUSTERS + ROWS * growing, part[0, :, 0].size), np.float16)
             for _ in range(network.shape.encoder_layers)
             for part in (network.padding.keys, network.padding.values)
         ]

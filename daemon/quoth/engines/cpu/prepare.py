@@ -37,10 +37,10 @@ def prepare(source: Path, target: Path, threads: int, linear: LinearOp = quantis
     shape = Shape.read(target)
     inputs = row_inputs(log_mel(opening_sound(), shape.bands, PEAK), 0, ROWS)
     for name in pair_names("", shape.encoder_layers):
-        inputs[name] = np.zeros((0, shape.heads * (HEAD_SIZE + name.startswith("keys"))), np.float32)
+        inputs[name] = np.zeros((0, shape.heads * (HEAD_SIZE + name.startswith("keys"))), np.float16)
     names = pair_names("new_", shape.encoder_layers) + pair_names("audio_", shape.decoder_layers)
     outputs = Session(target / "encoder.onnx", threads).run(names, inputs, Cancellation())
     yield
-    window = [by_head(rows, shape.heads) for rows in outputs]
+    window = [by_head(rows.astype(np.float32, copy=False), shape.heads) for rows in outputs]
     merge_padding(window[0::2], window[1::2]).save(target / "padding.safetensors")
     yield

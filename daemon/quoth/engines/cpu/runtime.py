@@ -25,6 +25,8 @@ class Session:
         # The graphs are built as they should run, and every pass has new shapes.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.enable_mem_pattern = False
+        # In the order of building, in which each result is used up before the next is made.
+        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def run(
@@ -58,5 +60,5 @@ def row_inputs(features: Floats, start: int, end: int) -> dict[str, NDArray[Any]
     }
 
 
-def by_head(rows: Floats, heads: int) -> Floats:
+def by_head(rows: NDArray[Any], heads: int) -> NDArray[Any]:
     return rows.reshape(len(rows), heads, -1).transpose(1, 0, 2)

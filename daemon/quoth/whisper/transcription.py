@@ -1,0 +1,169 @@
+"""One request from audio to transcript: language, prompt, fallback and gates around the decode loop."""
+
+from dataclasses import replace
+
+import regex
+
+from quoth.recognition import SAMPLE_RATE, Cancellation, Phrase, Request, Transcript
+from quoth.whisper.decoding import Decoded, Task, decode
+from quoth.whisper.language import detect_language
+from quoth.whisper.network import Effort, Network
+from quoth.whisper.phrases import read_phrases
+from quoth.whisper.prompt import build_prompt
+from quoth.whisper.seam import choose_seam, opening_words
+from quoth.whisper.tokenizer import Tokenizer
+
+FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
+# Enough to tell whether a segment starts like something in the history.
+OPENING_TOKENS = 3
+# With this much audio, more of it no longer changes how a segment starts.
+OPENING_SECONDS = 2.5
+
+# Whisper copies its prompt's style, so one unpunctuated stretch would spread to all that follows.
+_UNPUNCTUATED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d\s'’-]{60,}")
+
+
+class Memory:
+    """What one pass over a segment leaves for the next."""
+
+    def __init__(self, network: Network, growing: bool) -> None:
+        self.window = network.window(growing)
+        self.decoder = self.window.decoder()
+        self.language: str | None = None
+        self.detected_at = 0  # samples
+        self.draft: list[int] = []
+        # The prompt's states hardly depend on the audio, so they are computed once per segment.
+        self.fed_prompt: list[int] = []
+        self.opening: list[int] = []
+        self.opening_settled = False
+        self.seams: dict[str, str] = {}  # by the words that they come before
+
+
+class Transcription:
+    def __init__(
+        self, network: Network, tokenizer: Tokenizer, memory: Memory, request: Request, cancellation: Cancellation
+    ) -> None:
+        self._network = network
+        self._tokenizer = tokenizer
+        self._memory = memory
+        self._request = request
+        self._cancellation = cancellation
+        self._seconds = len(request.audio) / SAMPLE_RATE
+
+    def run(self) -> Transcript:
+        request, tokenizer = self._request, self._tokenizer
+        if not request.audio.any():
+            return Transcript((), next(iter(request.languages), request.likely_language or "en"))
+
+        language = self.hear()
+        # History in another language would make Whisper translate.
+        history = request.history if request.history_language in (None, language) else ""
+        shown = history + request.withheld if history and not self._repeats(history, language) else ""
+        prompt = build_prompt(tokenizer, request.glossary, shown, language)
+        task = Task(prompt.tokens, language, self._seconds, request.timestamps, persistent=request.final)
+        decoded = self._decode(task)
+        if request.final:
+            decoded = self._make_sure(task, decoded)
+        if decoded.silent or (decoded.looping and not request.final):
+            return Transcript((), language, glossary_cut=prompt.glossary_cut)
+
+        phrases, resume_at = read_phrases(tokenizer, decoded, self._seconds)
+        if resume_at and request.final:
+            phrases += self._rest(language, shown + "".join(phrase.text for phrase in phrases), resume_at)
+        if phrases and not request.timestamps:
+            phrases = [Phrase("".join(phrase.text for phrase in phrases), 0.0, self._seconds)]
+        text = "".join(phrase.text for phrase in phrases).strip()
+        trusted = not (decoded.repetitive or decoded.unlikely or _UNPUNCTUATED.fullmatch(text))
+        is_name = self._opens_with_name(text)
+        seam = self._seam(language, text, is_name) if history and request.withheld else None
+        return Transcript(tuple(phrases), language, trusted, is_name, seam, prompt.glossary_cut)
+
+    def hear(self) -> str:
+        """Encode the audio with the effort that its language needs, and return that language."""
+        request, memory = self._request, self._memory
+
+        def encode_for(language: str | None) -> None:
+            effort = self._network.final_effort(language) if request.final and language else Effort.RECENT
+            memory.window.encode(request.audio, effort, self._cancellation)
+
+        encode_for(request.languages[0] if len(request.languages) == 1 else memory.language)
+        if memory.language is None or memory.detected_at != len(request.audio):
+            memory.language = detect_language(memory.window, self._tokenizer, request, self._cancellation)
+            memory.detected_at = len(request.audio)
+            encode_for(memory.language)
+        return memory.language
+
+    def _repeats(self, history: str, language: str) -> bool:
+        """Whether the audio starts like something in the history. Whisper would skip that as already written."""
+        return _letters(self.opening(language)) in _letters(history)
+
+    def opening(self, language: str) -> str:
+        """How the audio starts, heard without a prompt."""
+        memory = self._memory
+        if not memory.opening_settled:
+            task = Task([], language, self._seconds, draft=memory.opening, limit=OPENING_TOKENS)
+            memory.opening = decode(memory.window.decoder(), self._tokenizer, task, self._cancellation).tokens
+            memory.opening_settled = self._seconds >= OPENING_SECONDS
+        return self._tokenizer.decode(memory.opening)
+
+    def _decode(self, task: Task) -> Decoded:
+        memory = self._memory
+        if memory.fed_prompt != task.prompt:
+            memory.fed_prompt = []  # this pass may be cancelled after overwriting it
+        draft = () if task.temperature else memory.draft or memory.opening
+        task = replace(task, draft=draft, prompt_fed=bool(memory.fed_prompt))
+        decoded = decode(memory.decoder, self._tokenizer, task, self._cancellation)
+        memory.fed_prompt = list(task.prompt)
+        if not task.temperature:
+            memory.draft = [] if decoded.looping else decoded.tokens
+        return decoded
+
+    def _make_sure(self, task: Task, decoded: Decoded) -> Decoded:
+        """Try again in ever costlier ways while the result fails a gate."""
+        if decoded.looping and not decoded.silent:
+            # A loop is how a shortcut fails, so take none, and do not insist on more text.
+            self._memory.window.encode(self._request.audio, Effort.WINDOW, self._cancellation)
+            task = replace(task, persistent=False)
+            decoded = self._decode(task)
+        if not (decoded.ended or decoded.looping or task.timestamps):
+            # More text than the decoder has room for: only timestamps can say where it got to.
+            task = replace(task, timestamps=True)
+            decoded = self._decode(task)
+        attempts = [decoded]
+        for temperature in FALLBACK_TEMPERATURES:
+            if attempts[-1].silent or not (attempts[-1].looping or attempts[-1].unlikely):
+                break
+            without_history = build_prompt(self._tokenizer, self._request.glossary, "", task.language).tokens
+            attempts.append(self._decode(replace(task, prompt=without_history, temperature=temperature)))
+        return max(attempts, key=lambda attempt: (not attempt.looping, attempt.log_probability))
+
+    def _rest(self, language: str, history: str, start: float) -> list[Phrase]:
+        """The phrases in the audio after `start` seconds."""
+        audio = self._request.audio[round(start * SAMPLE_RATE) :]
+        request = replace(
+            self._request, audio=audio, languages=(language,), history=history, history_language=None, withheld=""
+        )
+        memory = Memory(self._network, growing=False)
+        rest = Transcription(self._network, self._tokenizer, memory, request, self._cancellation).run()
+        return [Phrase(phrase.text, start + phrase.start, start + phrase.end) for phrase in rest.phrases]
+
+    def _opens_with_name(self, text: str) -> bool:
+        first = regex.match(r"\W*(\p{Lu}\w*)", text)
+        if not first:
+            return False
+        word = first[1]
+        # A glossary of whole sentences capitalises ordinary words too, but only where one starts.
+        listed = regex.search(rf"(?<![.!?]\s+)\b{word}\b(?<!^\w+(?= \p{{Ll}}))", self._request.glossary)
+        return bool(listed) or word[1:] != word[1:].lower() or self._tokenizer.is_name(word)
+
+    def _seam(self, language: str, text: str, is_name: bool) -> str | None:
+        memory, opening = self._memory, opening_words(text)
+        if opening and opening not in memory.seams:
+            sides = self._request.history, self._request.withheld, opening, is_name
+            decoder = memory.window.decoder()
+            memory.seams[opening] = choose_seam(decoder, self._tokenizer, language, *sides, self._cancellation)
+        return memory.seams.get(opening)
+
+
+def _letters(text: str) -> str:
+    return regex.sub(r"\W+", " ", text.casefold()).strip()
