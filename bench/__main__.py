@@ -8,6 +8,7 @@ from statistics import median
 from typing import Annotated, Any
 
 import typer
+from faster_whisper import BatchedInferencePipeline
 
 from bench.corpus import Clip, join, read_corpus, spread
 from bench.daemon import QUOTH, Daemon
@@ -98,8 +99,13 @@ class Run:
         ours = transcribe_file(self.daemon.desktop, self.flags, word)
         self.table.speed("`quoth transcribe`, one word", [compare_file(ours, word, self.peer)])
         ours = transcribe_file(self.daemon.desktop, self.flags, long)
-        for name, batched in (("five minutes", False), ("five minutes, batched peer", True)):
-            pairs = [compare_file(ours, long, self.peer, batched)]
+        for name, peer, options in (
+            ("five minutes", self.peer, {}),
+            # Without timestamps the peer skips whole sentences of a long file, and saves their time.
+            ("five minutes, peer with timestamps", self.peer, {"without_timestamps": False}),
+            ("five minutes, batched peer", BatchedInferencePipeline(self.peer), {}),
+        ):
+            pairs = [compare_file(ours, long, peer, **options)]
             self.table.speed(f"`quoth transcribe`, {name}", pairs)
             self.table.accuracy(name, pairs)
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import tempfile
 import time
+import wave
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -29,6 +30,13 @@ def wait_for(condition: Callable[[], T], seconds: float = 30) -> T:
 
 def pcm(audio: Floats) -> bytes:
     return (np.clip(audio, -1, 32767 / 32768) * 32768).astype("<i2").tobytes()
+
+
+def save_wav(path: Path, audio: Floats) -> str:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        file.writeframes(pcm(audio))
+    return str(path)
 
 
 class Desktop(ExitStack):

@@ -1,19 +1,15 @@
 """The measurements. Quoth and the peer take turns, so that neither disturbs the other."""
 
-import tempfile
 import time
-import wave
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
-from faster_whisper import BatchedInferencePipeline
-
 from bench.corpus import Clip
 from bench.daemon import QUOTH, Daemon
-from bench.desktop import Desktop, pcm
+from bench.desktop import Desktop, save_wav
 from bench.drivers import Dictated
 from bench.peer import peer_text
 from quoth.audio.vad import SpeechDetector
@@ -71,17 +67,12 @@ def _speech_start(clip: Clip) -> float:
 
 def transcribe_file(desktop: Desktop, flags: list[str], clip: Clip) -> tuple[str, float]:
     """Through the command line, start-up included."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "speech.wav"
-        with wave.open(str(path), "wb") as file:
-            file.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
-            file.writeframes(pcm(clip.audio))
-        return timed(lambda: desktop.run(QUOTH, "transcribe", *flags, str(path), check=True).stdout)
+    path = save_wav(desktop.home / "speech.wav", clip.audio)
+    return timed(lambda: desktop.run(QUOTH, "transcribe", *flags, path, check=True).stdout)
 
 
-def compare_file(ours: tuple[str, float], clip: Clip, peer: Any, batched: bool = False) -> Pair:
-    runner = BatchedInferencePipeline(peer) if batched else peer
-    text, seconds = timed(lambda: peer_text(runner, clip.audio, clip.language, vad_filter=True))
+def compare_file(ours: tuple[str, float], clip: Clip, peer: Any, **options: Any) -> Pair:
+    text, seconds = timed(lambda: peer_text(peer, clip.audio, clip.language, vad_filter=True, **options))
     return Pair(clip, ours[0], text, ours[1], seconds)
 
 

@@ -25,7 +25,7 @@ def load_peer(model: str, threads: int, arithmetic: str = "int8") -> Any:
 
 
 def peer_text(peer: Any, audio: Floats, language: str | None, **options: Any) -> str:
-    segments, _ = peer.transcribe(audio, language=language, **GREEDY, **options)
+    segments, _ = peer.transcribe(audio, language=language, **GREEDY | options)
     return "".join(segment.text for segment in segments)
 
 

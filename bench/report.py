@@ -25,7 +25,12 @@ class Table:
         if pairs:
             ours, peer = np.percentile([(pair.seconds, pair.peer_seconds) for pair in pairs], percentile, axis=0)
             count = f" ({len(pairs)})" if len(pairs) > 1 else ""
-            self.row(measure + count, duration(ours), duration(peer), f"{peer / ours:.1f} times faster")
+            self.row(
+                measure + count,
+                duration(ours),
+                duration(peer),
+                f"{peer / ours:.1f} times faster" if peer < 100 * ours else "over 100 times faster",
+            )
 
     def share_of_pass(self, measure: str, seconds: Sequence[float], pairs: Sequence[Pair]) -> None:
         if seconds:
