@@ -12,7 +12,7 @@ if command -v pipewire >/dev/null; then
 fi
 
 venv=${XDG_DATA_HOME:-$HOME/.local/share}/quoth/venv
-echo "Installing Quoth into $venv"
+echo "Installing Quoth into $venv, which takes about a minute"
 make_venv "$venv"
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -c "$root/requirements.lock" "$root"
 mkdir -p "$HOME/.local/bin"

@@ -31,7 +31,7 @@ def test_lists_in_variables(config, monkeypatch, value):
 
 def test_a_file_saved_on_windows(config):
     config.write_bytes(
-        '\ufeffglossary = [" Grüße ", "", "Quoth"]\r\nvad = "WebRTC"\r\n[replacements]\r\na = "b"'.encode()
+        '\ufeffglossary = [" Grüße ", "", "Quoth"]\r\nvad =\xa0"WebRTC"\r\n[replacements]\r\na = "b"'.encode()
     )
     settings = load_settings()
     assert (settings.take_defaults().glossary, settings.vad, settings.replacements) == (

@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so that all start quickly."""
 
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -159,6 +160,8 @@ def remove(name: str) -> None:
 
 def main() -> None:
     keep_private()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # no other encoding holds every language
     try:
         sys.exit(app(standalone_mode=False))
     except (typer.Abort, KeyboardInterrupt):

@@ -111,7 +111,8 @@ def _check(layer: Mapping[str, Any], place: Callable[[str], str]) -> None:
 
 def _read_config(path: Path) -> Mapping[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # No-break spaces come along when an example is pasted from a web page.
+        return tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
     except FileNotFoundError:
         return {}
     except UnicodeDecodeError:

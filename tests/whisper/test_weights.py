@@ -24,9 +24,9 @@ def test_a_sentence_said_again_is_not_skipped(engine, say):
 
 
 def test_d9_the_glossary_fixes_a_rare_term(any_engine, say):
-    audio = say("We asked Katrin Zielinsky to review the plan.")
-    assert "Catryn Zelynski" not in hear(any_engine, audio).text
-    assert "Catryn Zelynski" in hear(any_engine, audio, glossary="Catryn Zelynski.").text
+    audio = say("The sound goes through pipe wire and then to Kwoth.")
+    assert "Quoth" not in hear(any_engine, audio).text
+    assert "PipeWire and then to Quoth" in hear(any_engine, audio, glossary="PipeWire, Quoth.").text
 
 
 def test_d10_zeros_give_nothing_and_quiet_speech_is_heard(engine, say):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
+from quoth.engines.models import WEIGHTS
 from quoth.errors import QuothError
 from quoth.recognition import Floats
 
@@ -30,13 +31,12 @@ class Checkpoint:
         self.heads: int = config["d_model"] // HEAD_SIZE
         self.encoder_layers: int = config["encoder_layers"]
         self.decoder_layers: int = config["decoder_layers"]
-        files: list[Any] = [safe_open(path, "numpy") for path in folder.glob("model*.safetensors")]
-        self._file_of = {name: file for file in files for name in file.keys()}  # noqa: SIM118 (not a dict)
+        self._file: Any = safe_open(folder / WEIGHTS, "numpy")
 
     def tensor(self, name: str) -> Floats:
-        return np.asarray(self._file_of["model." + name].get_tensor("model." + name), np.float32)
+        return np.asarray(self._file.get_tensor("model." + name), np.float32)
 
     def linear(self, name: str) -> Linear:
         weight = self.tensor(f"{name}.weight").T
-        has_bias = f"model.{name}.bias" in self._file_of
+        has_bias = f"model.{name}.bias" in self._file.keys()  # noqa: SIM118 (not a dict)
         return Linear(weight, self.tensor(f"{name}.bias") if has_bias else np.zeros_like(weight[0]))

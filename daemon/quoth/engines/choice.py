@@ -34,7 +34,7 @@ class Choice:
 
 
 def choose_model(order: EngineOrder) -> Choice:
-    if order.model != "auto":
+    if order.model.lower() != "auto":
         return Choice(Model.named(order.model), "chosen in the settings")
     return pick(order, _speed(order.threads), os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9)
 

@@ -18,7 +18,7 @@ NAMES = (
     *("large-v2", "large-v3", "large-v3-turbo"),
 )
 DESCRIPTIONS = ("config.json", "generation_config.json", "tokenizer.json")
-_WEIGHTS = ("model.safetensors", "model-*.safetensors")
+WEIGHTS = "model.safetensors"
 
 
 def prepared_root() -> Path:
@@ -32,8 +32,8 @@ class Model:
 
     @classmethod
     def named(cls, name: str) -> "Model":
-        if name in NAMES:
-            return cls(name, f"openai/whisper-{name}")
+        if (short := name.lower()) in NAMES:
+            return cls(short, f"openai/whisper-{short}")
         if (folder := Path(name).expanduser()).is_dir():
             return cls(name, folder.resolve())
         if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
@@ -48,7 +48,7 @@ class Model:
         if isinstance(self.source, str):
             return prepared_root() / self.source.replace("/", "--")
         # New weights in the same folder are a new model.
-        files = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in self.source.glob("*.safetensors")]
+        files = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in self.source.glob(WEIGHTS)]
         digest = hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:12]
         return prepared_root() / f"{self.source.name}-{digest}"
 
@@ -101,22 +101,21 @@ class Model:
         return found
 
 
-def _missing(folder: Path) -> str | None:
-    if not any(any(folder.glob(pattern)) for pattern in _WEIGHTS):
-        return _WEIGHTS[0]
-    return next((name for name in DESCRIPTIONS if not (folder / name).is_file()), None)
-
-
 def _download(repository: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    config = try_to_load_from_cache(repository, "config.json")
-    if isinstance(config, str) and not _missing(Path(config).parent):
-        return Path(config).parent
+    weights = try_to_load_from_cache(repository, WEIGHTS)
+    if isinstance(weights, str) and not _missing(Path(weights).parent):
+        return Path(weights).parent
     try:
-        return Path(snapshot_download(repository, allow_patterns=[*DESCRIPTIONS, *_WEIGHTS]))
+        files = [hf_hub_download(repository, name) for name in (*DESCRIPTIONS, WEIGHTS)]
     except Exception as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise QuothError(
             "download_failed", f"Could not download {repository} ({cause}); check the name and the network."
         ) from None
+    return Path(files[-1]).parent
+
+
+def _missing(folder: Path) -> str | None:
+    return next((name for name in (WEIGHTS, *DESCRIPTIONS) if not (folder / name).is_file()), None)

@@ -1,7 +1,8 @@
 """Measures how fast this machine runs the engine's arithmetic, without needing a model."""
 
+import os
 import tempfile
-import timeit
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ _ROWS, _WIDTH, _LAYERS = 220, 1536, 6
 
 def measure_speed(threads: int) -> float:
     """Multiply-adds a second. The best of many runs counts, so a busy moment does not."""
+    cpus = len(os.sched_getaffinity(0))
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "speed.onnx"
@@ -28,5 +30,10 @@ def measure_speed(threads: int) -> float:
             graph.output("y", x)
         session = Session(path, threads)
         inputs = {"x": random.standard_normal((_ROWS, _WIDTH), np.float32)}
-        seconds = min(timeit.repeat(lambda: session.run(["y"], inputs, Cancellation()), number=1, repeat=30))
+        seconds = float("inf")
+        for _ in range(30):
+            began, used = time.perf_counter(), time.process_time()
+            session.run(["y"], inputs, Cancellation())
+            # On a busy machine the time that the threads really had says more than the clock.
+            seconds = min(seconds, time.perf_counter() - began, (time.process_time() - used) / min(threads, cpus))
     return _ROWS * _WIDTH**2 * _LAYERS / seconds
