@@ -1,6 +1,7 @@
 """python -m bench FOLDER: drives a real daemon at the pace of speech, beside faster-whisper."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -73,19 +74,20 @@ class Run:
         (self.output / "takes.json").write_text(json.dumps(details, ensure_ascii=False, indent=1))
 
     def prompt(self) -> None:
-        clips = self.some_short(10)
-        pairs = [self.dictate(clip, FULL_GLOSSARY) for clip in clips]
+        pairs, plain = zip(*((self.dictate(c, FULL_GLOSSARY), self._wait(c)) for c in self.some_short(10)), strict=True)
         self.table.speed("Stop to done, full prompt", pairs)
-        self._against_short("The same clips with no prompt", pairs, clips)
+        self._against_short("The same clips with no prompt", pairs, plain)
         self.table.accuracy("full prompt", pairs)
 
     def long(self) -> None:
         """Each long take ends in a clip that is also timed alone: the wait depends on how a take ends."""
         endings, english = self.some_short(60), self.english
         takes = [join(english[english.index(clip) + 1 :] + english, 60, clip) for clip in endings]
-        pairs = [self.dictate(take) for take in takes]
+        pairs, plain = zip(
+            *((self.dictate(t), self._wait(e)) for t, e in zip(takes, endings, strict=True)), strict=True
+        )
         self.table.speed("Stop to done, 60 s take", pairs)
-        self._against_short("Their last clips alone", pairs, endings)
+        self._against_short("Their last clips alone", pairs, plain)
         self.table.accuracy("60 s takes", pairs)
 
     def microphone(self) -> None:
@@ -126,12 +128,13 @@ class Run:
             self.daemon.stop()
         self.table.row("Start to ready (3)", duration(median(starts)))
 
-    def _against_short(self, measure: str, pairs: list[Pair], clips: list[Clip]) -> None:
+    def _wait(self, clip: Clip) -> float:
         with Socket(self.daemon) as socket:
-            plain = median(socket.dictate(clip.audio, paced=True, before="").wait for clip in clips)
-        self.table.row(
-            measure, duration(plain), "", f"the above is {median(p.seconds for p in pairs) / plain:.1f} times that"
-        )
+            return socket.dictate(clip.audio, paced=True).wait
+
+    def _against_short(self, measure: str, pairs: Sequence[Pair], waits: Sequence[float]) -> None:
+        ratio = median(pair.seconds for pair in pairs) / median(waits)
+        self.table.row(measure, duration(median(waits)), "", f"the above is {ratio:.1f} times that")
 
 
 def main(

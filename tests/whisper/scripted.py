@@ -25,7 +25,7 @@ class Scripted:
         return Effort.AUDIO
 
     def encode(self, audio, effort, cancellation):
-        self.effort = effort
+        self.seconds, self.effort = len(audio) / 16_000, effort
 
     def decoder(self):
         return _Decoder(self)

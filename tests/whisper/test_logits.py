@@ -84,11 +84,12 @@ def test_d6_text_after_the_last_timestamp_is_given_once(tokenizer):
     second = [stamp(tokenizer, 0), *tokenizer.encode(" Two."), stamp(tokenizer, 5)]
 
     def script(prefix, sampled):
-        if tokenizer.previous in prefix:
+        if network.seconds == 20:
             return reciting(tokenizer, second[1:-1] if tokenizer.no_timestamps in prefix else second)(prefix, sampled)
         return reciting(tokenizer, overflow if tokenizer.no_timestamps in prefix else first + overflow)(prefix, sampled)
 
-    engine = Scripted(tokenizer, script).engine
+    network = Scripted(tokenizer, script)
+    engine = network.engine
     phrases = hear(engine, sound(30), timestamps=True).phrases
     assert [(p.text, p.start, p.end) for p in phrases] == [(" One.", 0, 10), (" Two.", 10, 15)]
     assert hear(engine, sound(30)).text == "One. Two."
@@ -98,7 +99,8 @@ def test_d6_text_after_the_last_timestamp_is_given_once(tokenizer):
 def test_d7_nothing_is_sampled_inside_the_prefix(tokenizer, glossary):
     network = Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(" Hello there"), {tokenizer.end: 30}))
     assert hear(network.engine, sound(2), languages=("en",), glossary=glossary).text == "Hello there"
-    assert network.passes[0] == (0, [*build_prompt(tokenizer, glossary, "", "en").tokens, *tokenizer.task("en", False)])
+    prefix = [*build_prompt(tokenizer, glossary, "", "en").tokens, *tokenizer.task("en", False)]
+    assert (0, prefix) in [(position, tokens[: len(prefix)]) for position, tokens in network.passes]
 
 
 @PROMPTS
@@ -157,6 +159,18 @@ def test_a_final_goes_on_past_a_doubtful_end_but_not_past_a_sure_one(tokenizer, 
         return reciting(tokenizer, tokens)(prefix, sampled) | ({tokenizer.end: end} if sampled == tokens[:4] else {})
 
     assert hear(Scripted(tokenizer, script).engine, sound(3)).text == expected
+
+
+@pytest.mark.parametrize("prompt", [{"history": "Earlier words."}, {"glossary": "Quoth."}])
+@pytest.mark.parametrize(
+    ("prompted", "expected"), [(" Yes.", "Kwoth is running now. Yes."), (" Quoth is running now. Yes.", None)]
+)
+def test_a_prompt_may_respell_the_start_but_not_skip_it(tokenizer, prompt, prompted, expected):
+    def script(prefix, sampled):
+        text = prompted if tokenizer.previous in prefix else " Kwoth is running now. Yes."
+        return reciting(tokenizer, tokenizer.encode(text))(prefix, sampled)
+
+    assert hear(Scripted(tokenizer, script).engine, sound(3), **prompt).text == (expected or prompted.strip())
 
 
 def test_going_on_leaves_no_dangling_word(tokenizer):

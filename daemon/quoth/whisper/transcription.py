@@ -14,10 +14,12 @@ from quoth.whisper.seam import choose_seam, opening_words
 from quoth.whisper.tokenizer import Tokenizer
 
 FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
-# Enough to tell whether a segment starts like something in the history.
+# How a segment starts without a prompt shows whether the prompt makes Whisper skip something.
 OPENING_TOKENS = 3
 # With this much audio, more of it no longer changes how a segment starts.
 OPENING_SECONDS = 2.5
+# More than another spelling of the same words would add.
+SKIPPED_LETTERS = 10
 
 # Whisper copies its prompt's style, so one unpunctuated stretch would spread to all that follows.
 _UNPUNCTUATED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d\s'’-]{60,}")
@@ -58,11 +60,14 @@ class Transcription:
         language = self.hear()
         # History in another language would make Whisper translate.
         history = request.history if request.history_language in (None, language) else ""
-        shown = history + request.withheld if history and not self._repeats(history, language) else ""
+        opening = _letters(self.opening(language)) if history or request.glossary else ""
+        # Whisper would skip speech that starts like something in the history, as already written.
+        shown = history + request.withheld if history and opening not in _letters(history) else ""
         prompt = build_prompt(tokenizer, request.glossary, shown, language)
         task = Task(prompt.tokens, language, self._seconds, request.timestamps, persistent=request.final)
         decoded = self._decode(task)
         if request.final:
+            task, decoded = self._from_the_start(task, decoded, opening)
             decoded = self._make_sure(task, decoded)
         if decoded.silent or (decoded.looping and not request.final):
             return Transcript((), language, glossary_cut=prompt.glossary_cut)
@@ -93,10 +98,6 @@ class Transcription:
             encode_for(memory.language)
         return memory.language
 
-    def _repeats(self, history: str, language: str) -> bool:
-        """Whether the audio starts like something in the history. Whisper would skip that as already written."""
-        return _letters(self.opening(language)) in _letters(history)
-
     def opening(self, language: str) -> str:
         """How the audio starts, heard without a prompt."""
         memory = self._memory
@@ -118,6 +119,23 @@ class Transcription:
             memory.draft = [] if decoded.looping else decoded.tokens
         return decoded
 
+    def _from_the_start(self, task: Task, decoded: Decoded, opening: str) -> tuple[Task, Decoded]:
+        """A prompt can make Whisper jump to a later sentence. If it seems to have, try with less prompt."""
+        for prompt in (self._glossary_only(task.language), []):
+            if len(prompt) < len(task.prompt) and not self._spelt(decoded).startswith(opening):
+                plainer = replace(task, prompt=prompt)
+                other = self._decode(plainer)
+                gained = len(self._spelt(other)) - len(self._spelt(decoded))
+                if gained >= SKIPPED_LETTERS and not (other.repetitive or other.unlikely):
+                    task, decoded = plainer, other
+        return task, decoded
+
+    def _spelt(self, decoded: Decoded) -> str:
+        return _letters(self._tokenizer.decode(decoded.tokens))
+
+    def _glossary_only(self, language: str) -> list[int]:
+        return build_prompt(self._tokenizer, self._request.glossary, "", language).tokens
+
     def _make_sure(self, task: Task, decoded: Decoded) -> Decoded:
         """Try again in ever costlier ways while the result fails a gate."""
         if decoded.looping and not decoded.silent:
@@ -133,8 +151,8 @@ class Transcription:
         for temperature in FALLBACK_TEMPERATURES:
             if attempts[-1].silent or not (attempts[-1].looping or attempts[-1].unlikely):
                 break
-            without_history = build_prompt(self._tokenizer, self._request.glossary, "", task.language).tokens
-            attempts.append(self._decode(replace(task, prompt=without_history, temperature=temperature)))
+            warmer = replace(task, prompt=self._glossary_only(task.language), temperature=temperature)
+            attempts.append(self._decode(warmer))
         return max(attempts, key=lambda attempt: (not attempt.looping, attempt.log_probability))
 
     def _rest(self, language: str, history: str, start: float) -> list[Phrase]:
