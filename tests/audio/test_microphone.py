@@ -77,8 +77,9 @@ def test_m3_a_device_that_only_does_44_1_khz_stereo(desktop, wired, say):
         assert socket.speak(say(SENTENCE)).text == SENTENCE
 
 
-def test_a_take_of_zeros_says_muted(socket):
-    assert [error["code"] for error in socket.speak(silence(1.5)).of("error")] == ["muted"]
+def test_a_take_of_zeros_says_muted(wired):
+    with Socket(Daemon(wired, "--model", "base")) as socket:
+        assert [error["code"] for error in socket.speak(silence(1.5)).of("error")] == ["muted"]
 
 
 def test_unplugging_keeps_the_text_and_never_hears_the_speakers(wired, say):
