@@ -58,6 +58,17 @@ def test_before_and_after(socket, say):
     assert socket.dictate(say("to the park."), before="I walked ", after=" and back.").text == "to the park"
 
 
+@pytest.mark.parametrize(
+    ("before", "speech", "text"),
+    [
+        ("Yesterday I had lunch with", "Bill and his wife.", " Bill and his wife."),
+        ("Yesterday I was", "Walking home in the rain.", " walking home in the rain."),
+    ],
+)
+def test_in_mid_sentence_only_a_name_keeps_its_capital(socket, say, before, speech, text):
+    assert socket.dictate(say(speech), before=before).text == text
+
+
 @pytest.mark.parametrize("pauses", [True, False])
 def test_d6_eighty_seconds_give_each_word_once(socket, say, pauses):
     sentences = [say(sentence + ".") for sentence in STORY.rstrip(".").split(". ")]

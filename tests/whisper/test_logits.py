@@ -231,6 +231,19 @@ def test_detection_keeps_to_the_list_and_leans_only_on_short_audio(tokenizer, se
     assert hear(engine, sound(seconds), **options).language == expected
 
 
+@pytest.mark.parametrize(("choices", "expected"), [(2, "en"), (1, "ar")])
+def test_a_close_rival_wins_only_if_the_detected_language_fits_badly(tokenizer, choices, expected):
+    arabic, english = tokenizer.languages["ar"], tokenizer.languages["en"]
+    sure = reciting(tokenizer, tokenizer.encode(" But she said so."), {arabic: 10, english: 8})
+
+    def script(prefix, sampled):
+        if arabic in prefix and sampled is not None and len(sampled) < 5:
+            return dict.fromkeys(range(1000, 1000 + choices), 5)
+        return sure(prefix, sampled)
+
+    assert hear(Scripted(tokenizer, script).engine, sound(6)).language == expected
+
+
 TOKENS = st.lists(st.integers(1000, 1006), max_size=30)
 
 

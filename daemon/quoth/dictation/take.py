@@ -76,7 +76,8 @@ class Take:
             return
         self.stop()
         if self._shown and (segment := self._current):
-            self._emit_final(segment.number, "", self._context.language or self._likely_language, 0, 0)
+            language = self._context.language or self._likely_language
+            self._emit_final(segment.number, "", language, segment.take_time(0), segment.take_time(30))
         self.segmenter.closed.clear()
         self._finish()
 

@@ -1,8 +1,10 @@
-"""Decides whether a sentence really ended where its audio was cut.
+"""Judges how a text joins the unfinished sentence before it.
 
-Whisper closes nearly all audio with a full stop, and after a full stop it starts a sentence. But
-its decoder is a language model too, and can be asked which way the two sides read best.
+Whisper closes nearly all audio with a full stop, and tends to open it with a capital. But its
+decoder is a language model too, and can be asked which way the two sides read best.
 """
+
+from functools import cache
 
 import numpy as np
 import regex
@@ -14,16 +16,17 @@ from quoth.whisper.tokenizer import Tokenizer
 
 TOKENS_BEFORE = 14
 WORDS_AFTER = 3
-# Log-odds in favour of the end that the model heard.
+# Log-odds in favour of the end that the model heard, and against a usual word being a name.
 HEARD_END = 1.0
+NOT_A_NAME = 2.0
 
 
 def opening_words(text: str) -> str:
-    """What `choose_seam` looks at; empty in scripts without capitals, where it has nothing to go by."""
+    """What `judge_seam` looks at; empty in scripts without capitals, where it has nothing to go by."""
     return " ".join(text.split()[:WORDS_AFTER]) if regex.match(r"[\p{Lu}\p{Ll}]", text) else ""
 
 
-def choose_seam(
+def judge_seam(
     decoder: Decoder,
     tokenizer: Tokenizer,
     language: str,
@@ -32,12 +35,13 @@ def choose_seam(
     opening: str,
     is_name: bool,
     cancellation: Cancellation,
-) -> str:
-    """What belongs between `before` and `opening`: `closing`, a comma or nothing."""
-    known = [*tokenizer.task(language, timestamps=False), *tokenizer.encode(before)[-TOKENS_BEFORE:]]
+) -> tuple[str, bool]:
+    """What takes the place of `closing` (itself, a comma or nothing), and whether a name follows."""
+    known = [*tokenizer.task(language, timestamps=False), *tokenizer.encode(before.rstrip())[-TOKENS_BEFORE:]]
     position = 0
 
-    def log_probability(text: str) -> float:
+    @cache
+    def likelihood(text: str) -> float:
         nonlocal position
         tokens = tokenizer.encode(text)
         fed = known[position:] + tokens[:-1]
@@ -46,8 +50,13 @@ def choose_seam(
         return sum(float(row[token]) - log_sum_exp(row) for row, token in zip(rows, tokens, strict=True))
 
     inside = opening if is_name else opening[0].lower() + opening[1:]
-    comma, nothing = log_probability(f", {inside}"), log_probability(f" {inside}")
-    # A small first letter, written after a full stop, already says that the sentence goes on.
-    if opening[0].isupper() and log_probability(f"{closing} {opening}") + HEARD_END > np.logaddexp(comma, nothing):
-        return closing
-    return "," if comma > nothing else ""
+    between = ""
+    if closing:
+        comma, nothing = likelihood(f", {inside}"), likelihood(f" {inside}")
+        # A small first letter, written after a full stop, already says that the sentence goes on.
+        if opening[0].isupper() and likelihood(f"{closing} {opening}") + HEARD_END > np.logaddexp(comma, nothing):
+            return closing, is_name
+        between = "," if comma > nothing else ""
+    if inside != opening:
+        is_name = likelihood(f"{between} {opening}") > likelihood(f"{between} {inside}") + NOT_A_NAME
+    return between, is_name

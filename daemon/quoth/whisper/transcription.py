@@ -6,11 +6,11 @@ import regex
 
 from quoth.recognition import SAMPLE_RATE, Cancellation, Phrase, Request, Transcript
 from quoth.whisper.decoding import Decoded, Task, decode
-from quoth.whisper.language import detect_language
+from quoth.whisper.language import detect_language, rival_fits_better
 from quoth.whisper.network import Effort, Network
 from quoth.whisper.phrases import read_phrases
 from quoth.whisper.prompt import build_prompt
-from quoth.whisper.seam import choose_seam, opening_words
+from quoth.whisper.seam import judge_seam, opening_words
 from quoth.whisper.tokenizer import Tokenizer
 
 FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
@@ -23,6 +23,7 @@ SKIPPED_LETTERS = 10
 
 # Whisper copies its prompt's style, so one unpunctuated stretch would spread to all that follows.
 _UNPUNCTUATED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d\s'’-]{60,}")
+_UNFINISHED = regex.compile(r"[\w,;:] *\Z")
 
 
 class Memory:
@@ -32,13 +33,14 @@ class Memory:
         self.window = network.window(growing)
         self.decoder = self.window.decoder()
         self.language: str | None = None
+        self.rival: str | None = None
         self.detected_at = 0  # samples
         self.draft: list[int] = []
         # The prompt's states hardly depend on the audio, so they are computed once per segment.
         self.fed_prompt: list[int] = []
         self.opening: list[int] = []
         self.opening_settled = False
-        self.seams: dict[str, str] = {}  # by the words that they come before
+        self.seams: dict[str, tuple[str, bool]] = {}  # by the words that they come before
 
 
 class Transcription:
@@ -66,6 +68,8 @@ class Transcription:
         prompt = build_prompt(tokenizer, request.glossary, shown, language)
         task = Task(prompt.tokens, language, self._seconds, request.timestamps, persistent=request.final)
         decoded = self._decode(task)
+        if request.final and self._changes_language(decoded):
+            return self.run()
         if request.final:
             task, decoded = self._from_the_start(task, decoded, opening)
             decoded = self._make_sure(task, decoded)
@@ -79,8 +83,7 @@ class Transcription:
             phrases = [Phrase("".join(phrase.text for phrase in phrases), 0.0, self._seconds)]
         text = "".join(phrase.text for phrase in phrases).strip()
         trusted = not (decoded.repetitive or decoded.unlikely or _UNPUNCTUATED.fullmatch(text))
-        is_name = self._opens_with_name(text)
-        seam = self._seam(language, text, is_name) if history and request.withheld else None
+        seam, is_name = self._seam(language, history, text)
         return Transcript(tuple(phrases), language, trusted, is_name, seam, prompt.glossary_cut)
 
     def hear(self) -> str:
@@ -93,7 +96,7 @@ class Transcription:
 
         encode_for(request.languages[0] if len(request.languages) == 1 else memory.language)
         if memory.language is None or memory.detected_at != len(request.audio):
-            memory.language = detect_language(memory.window, self._tokenizer, request, self._cancellation)
+            memory.language, memory.rival = detect_language(memory.window, self._tokenizer, request, self._cancellation)
             memory.detected_at = len(request.audio)
             encode_for(memory.language)
         return memory.language
@@ -106,6 +109,16 @@ class Transcription:
             memory.opening = decode(memory.window.decoder(), self._tokenizer, task, self._cancellation).tokens
             memory.opening_settled = self._seconds >= OPENING_SECONDS
         return self._tokenizer.decode(memory.opening)
+
+    def _changes_language(self, decoded: Decoded) -> bool:
+        memory = self._memory
+        if not (rival := memory.rival):
+            return False
+        task = Task([], rival, self._seconds)
+        if not rival_fits_better(decoded, lambda: self._decode(task)):
+            return False
+        memory.language, memory.rival, memory.opening_settled = rival, None, False
+        return True
 
     def _decode(self, task: Task) -> Decoded:
         memory = self._memory
@@ -174,13 +187,16 @@ class Transcription:
         listed = regex.search(rf"(?<![.!?]\s+)\b{word}\b(?<!^\w+(?= \p{{Ll}}))", self._request.glossary)
         return bool(listed) or word[1:] != word[1:].lower() or self._tokenizer.is_name(word)
 
-    def _seam(self, language: str, text: str, is_name: bool) -> str | None:
-        memory, opening = self._memory, opening_words(text)
-        if opening and opening not in memory.seams:
-            sides = self._request.history, self._request.withheld, opening, is_name
+    def _seam(self, language: str, history: str, text: str) -> tuple[str | None, bool]:
+        """The punctuation between an unfinished history and `text`, and whether that opens with a name."""
+        memory, opening, is_name = self._memory, opening_words(text), self._opens_with_name(text)
+        if not (opening and _UNFINISHED.search(history)):
+            return None, is_name
+        if opening not in memory.seams:
+            sides = history, self._request.withheld, opening, is_name
             decoder = memory.window.decoder()
-            memory.seams[opening] = choose_seam(decoder, self._tokenizer, language, *sides, self._cancellation)
-        return memory.seams.get(opening)
+            memory.seams[opening] = judge_seam(decoder, self._tokenizer, language, *sides, self._cancellation)
+        return memory.seams[opening]
 
 
 def _letters(text: str) -> str:
