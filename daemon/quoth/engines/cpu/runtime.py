@@ -1,6 +1,7 @@
 """Runs the prepared graphs."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,20 @@ ROWS = FRAMES // 2  # the encoder has one row for every two frames
 SAMPLES_PER_ROW = 2 * HOP
 
 
+@cache
+def _share_memory() -> None:
+    """One arena for all sessions: each would otherwise keep what its own longest pass took."""
+    cpu = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(cpu, onnxruntime.OrtArenaCfg({}))
+
+
 class Session:
     def __init__(self, path: Path, threads: int) -> None:
         options = onnxruntime.SessionOptions()
+        _share_memory()
+        options.add_session_config_entry("session.use_env_allocators", "1")
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
         # Threads spin between the operators of a run, and must not between runs.
