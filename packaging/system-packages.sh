@@ -12,7 +12,7 @@ install_packages() {
         [ "$(dpkg-query -Wf '${db:Status-Status}\n' $1 2>&1 | sort -u)" = installed ] && return
         echo "Installing system packages: $1"
         as_root apt-get update -qq
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq --no-install-recommends $1
     elif command -v dnf >/dev/null; then
         rpm -q --quiet $2 && return
         echo "Installing system packages: $2"

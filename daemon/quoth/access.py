@@ -41,6 +41,11 @@ def transcribe_only_token(token: str) -> str:
     return hmac.new(token.encode(), b"transcribe-only", hashlib.sha256).hexdigest()[:48]
 
 
+def proof_of(token: str, port: int, challenge: str) -> str:
+    """Shows that the listener on `port` knows the token. With the port in it, it is useless to a relay."""
+    return hmac.new(token.encode(), f"proof:{port}:{challenge}".encode(), hashlib.sha256).hexdigest()
+
+
 @contextmanager
 def publish_address(address: str) -> Iterator[bool]:
     """Tell clients where the daemon is, unless another already does. The lock ends with the process."""

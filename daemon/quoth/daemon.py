@@ -64,7 +64,7 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
                     await bus_tried.wait()
                 hosts = (url_host(listener), *settings.allowed_hosts)
                 port = listener.getsockname()[1]
-                server = Server(Guard(create_app(service), token, port, hosts, settings.allowed_origins))
+                server = Server(Guard(create_app(service, token), token, port, hosts, settings.allowed_origins))
                 async with anyio.create_task_group() as serving:
                     serving.start_soon(server.serve, [listener])
                     tasks.start_soon(announce)

@@ -10,7 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from quoth.access import transcribe_only_token
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
-PUBLIC_PATHS = ("/health",)
+PUBLIC_PATHS = ("/", "/health")
+PUBLIC_FOLDER = "/static/"
 
 
 def refusal(status: int, code: str, message: str) -> Response:
@@ -39,7 +40,7 @@ class Guard:
             return refusal(403, "foreign_host", "This Host is not allowed; add it to allowed_hosts.")
         if "origin" in headers and headers["origin"].lower() not in self._origins:
             return refusal(403, "foreign_origin", "This Origin is not allowed; add it to allowed_origins.")
-        if scope["path"] in PUBLIC_PATHS:
+        if scope["path"] in PUBLIC_PATHS or scope["path"].startswith(PUBLIC_FOLDER):
             return None
 
         scheme, _, bearer = headers.get("authorization", "").partition(" ")

@@ -12,6 +12,8 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 from starlette.websockets import WebSocket
 
+from quoth.access import proof_of, transcribe_only_token
+from quoth.api import page
 from quoth.api.guard import refusal
 from quoth.api.stream import StreamConnection
 from quoth.service.service import Service
@@ -19,10 +21,15 @@ from quoth.service.service import Service
 MAX_FRAME_BYTES = 64 * 2**20
 
 
-def create_app(service: Service) -> Starlette:
+def create_app(service: Service, token: str) -> Starlette:
     async def health(request: Request) -> Response:
         status = service.status()
-        return JSONResponse({key: status[key] for key in ("status", "model", "engine")})
+        body: dict[str, object] = {key: status[key] for key in ("status", "model", "engine")}
+        if challenge := request.query_params.get("challenge"):
+            _, port = request.scope["server"]
+            body["proofs"] = [proof_of(known, port, challenge) for known in (token, transcribe_only_token(token))]
+        # The guard has turned away every origin that is not allowed.
+        return JSONResponse(body, headers={"Access-Control-Allow-Origin": "*", "Cache-Control": "no-store"})
 
     async def status(request: Request) -> Response:
         return _if_trusted(request, service.status())
@@ -39,6 +46,7 @@ def create_app(service: Service) -> Starlette:
             Route("/v1/status", status),
             Route("/v1/last", last),
             WebSocketRoute("/v1/stream", stream),
+            *page.routes(),
         ]
     )
 

@@ -1,0 +1,1 @@
+"""Push-to-talk for desktops other than GNOME."""

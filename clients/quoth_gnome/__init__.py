@@ -1,0 +1,1 @@
+"""The GNOME Shell extension, and what packs and installs it."""

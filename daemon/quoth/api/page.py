@@ -1,0 +1,7 @@
+"""Serves the browser client."""
+
+from starlette.routing import BaseRoute
+
+
+def routes() -> list[BaseRoute]:
+    return []
