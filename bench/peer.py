@@ -32,7 +32,8 @@ def peer_text(peer: Any, audio: Floats, language: str | None, **options: Any) ->
 def _convert(source: Path, target: Path) -> None:
     """Write CTranslate2's format. Its own converter would need PyTorch."""
     model = Checkpoint(source)
-    spec = WhisperSpec(model.encoder_layers, model.heads, model.decoder_layers, model.heads)
+    shape = model.shape
+    spec = WhisperSpec(shape.encoder_layers, shape.heads, shape.decoder_layers, shape.heads)
 
     def linear(into: Any, *names: str) -> None:
         layers = [model.linear(name) for name in names]
@@ -74,5 +75,4 @@ def _convert(source: Path, target: Path) -> None:
     spec.optimize(quantization="float32")
     spec.save(str(target))
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    bands = model.tensor("encoder.conv1.weight").shape[1]
-    (target / "preprocessor_config.json").write_text(json.dumps({"feature_size": bands}))
+    (target / "preprocessor_config.json").write_text(json.dumps({"feature_size": shape.bands}))

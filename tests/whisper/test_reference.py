@@ -7,7 +7,8 @@ from tokenizers import Tokenizer
 
 from bench.corpus import spread
 from bench.peer import load_peer
-from quoth.engines.cpu.network import PEAK, CpuNetwork
+from quoth.engines.cpu.network import CpuNetwork
+from quoth.engines.cpu.padding import PEAK
 from quoth.engines.cpu.prepare import prepare
 from quoth.engines.cpu.quantise import float_linear
 from quoth.engines.models import Model

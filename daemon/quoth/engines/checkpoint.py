@@ -16,6 +16,26 @@ HEAD_SIZE = 64
 
 
 @dataclass(frozen=True)
+class Shape:
+    bands: int
+    heads: int
+    encoder_layers: int
+    decoder_layers: int
+
+    @classmethod
+    def read(cls, folder: Path) -> "Shape":
+        config = json.loads((folder / "config.json").read_text())
+        if config.get("model_type") != "whisper":
+            raise QuothError("bad_model", f"{folder} holds a model that is not Whisper; choose another.")
+        names = ("num_mel_bins", "encoder_attention_heads", "encoder_layers", "decoder_layers")
+        return cls(*(config[name] for name in names))
+
+    @property
+    def width(self) -> int:
+        return self.heads * HEAD_SIZE
+
+
+@dataclass(frozen=True)
 class Linear:
     """y = x @ weight + bias"""
 
@@ -25,12 +45,7 @@ class Linear:
 
 class Checkpoint:
     def __init__(self, folder: Path) -> None:
-        config = json.loads((folder / "config.json").read_text())
-        if config.get("model_type") != "whisper":
-            raise QuothError("bad_model", f"{folder} holds a model that is not Whisper; choose another.")
-        self.heads: int = config["d_model"] // HEAD_SIZE
-        self.encoder_layers: int = config["encoder_layers"]
-        self.decoder_layers: int = config["decoder_layers"]
+        self.shape = Shape.read(folder)
         self._file: Any = safe_open(folder / WEIGHTS, "numpy")
 
     def tensor(self, name: str) -> Floats:
@@ -40,3 +55,17 @@ class Checkpoint:
         weight = self.tensor(f"{name}.weight").T
         has_bias = f"model.{name}.bias" in self._file.keys()  # noqa: SIM118 (not a dict)
         return Linear(weight, self.tensor(f"{name}.bias") if has_bias else np.zeros_like(weight[0]))
+
+    def after_norm(self, norm: str, *layers: Linear) -> tuple[Floats, Linear]:
+        """Several layers as one, with the gain and shift of the norm before them folded in.
+
+        Also returns the gain to give that norm instead: weights and activations then each take
+        half of a channel's size, so that both quantise well.
+        """
+        gain, shift = self.tensor(f"{norm}.weight"), self.tensor(f"{norm}.bias")
+        weight = np.hstack([layer.weight for layer in layers])
+        bias = np.hstack([layer.bias for layer in layers]) + shift @ weight
+        weight *= gain[:, None]
+        share = np.square(weight).mean(axis=1) ** 0.25
+        share = np.maximum(share, share.mean() / 100)
+        return share, Linear(weight / share[:, None], bias)

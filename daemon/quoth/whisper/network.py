@@ -26,6 +26,9 @@ class Decoder(Protocol):
         Returns a row of logits for each index into `tokens` that is `wanted`.
         """
 
+    def attention(self, tokens: Sequence[int], cancellation: Cancellation) -> Floats:
+        """Where each token listens, as (heads that follow the speech, tokens, rows from the audio's start)."""
+
 
 class Window(Protocol):
     """The encoded audio of one segment."""

@@ -32,9 +32,9 @@ class Memory:
     def __init__(self, network: Network, growing: bool) -> None:
         self.window = network.window(growing)
         self.decoder = self.window.decoder()
-        self.language: str | None = None
+        self.language = ""
         self.rival: str | None = None
-        self.detected_at = 0  # samples
+        self.detected_on = (0, Effort.RECENT)  # samples, and how they were encoded
         self.draft: list[int] = []
         # The prompt's states hardly depend on the audio, so they are computed once per segment.
         self.fed_prompt: list[int] = []
@@ -90,16 +90,19 @@ class Transcription:
         """Encode the audio with the effort that its language needs, and return that language."""
         request, memory = self._request, self._memory
 
-        def encode_for(language: str | None) -> None:
-            effort = self._network.final_effort(language) if request.final and language else Effort.RECENT
-            memory.window.encode(request.audio, effort, self._cancellation)
+        def needed(*languages: str) -> Effort:
+            return max(map(self._network.final_effort, languages)) if request.final else Effort.RECENT
 
-        encode_for(request.languages[0] if len(request.languages) == 1 else memory.language)
-        if memory.language is None or memory.detected_at != len(request.audio):
-            memory.language, memory.rival = detect_language(memory.window, self._tokenizer, request, self._cancellation)
-            memory.detected_at = len(request.audio)
-            encode_for(memory.language)
-        return memory.language
+        # Until the language is known, the least effort that any needs is enough to find it.
+        effort = needed(memory.language) if memory.language else min(map(needed, request.languages or ("en",)))
+        while True:
+            memory.window.encode(request.audio, effort, self._cancellation)
+            if memory.detected_on[0] != len(request.audio) or memory.detected_on[1] < effort:
+                found = detect_language(memory.window, self._tokenizer, request, self._cancellation)
+                (memory.language, memory.rival), memory.detected_on = found, (len(request.audio), effort)
+            # A shortcut may not settle a doubt against a language for which it is not good enough.
+            if effort >= (effort := needed(memory.language, memory.rival or memory.language)):
+                return memory.language
 
     def opening(self, language: str) -> str:
         """How the audio starts, heard without a prompt."""

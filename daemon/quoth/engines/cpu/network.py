@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from quoth.engines.cpu.padding import CLUSTERS, SOUND_ROWS, Padding
-from quoth.engines.cpu.runtime import ROWS, SAMPLES_PER_ROW, Session, by_head, pair_names, row_inputs
-from quoth.engines.cpu.shortcuts import final_effort
+from quoth.engines.checkpoint import Shape
+from quoth.engines.cpu.padding import CLUSTERS, PEAK, SOUND_ROWS, Padding
+from quoth.engines.cpu.runtime import ROWS, SAMPLES_PER_ROW, Indices, Session, by_head, pair_names, row_inputs
+from quoth.engines.cpu.shortcuts import shortcuts_for
 from quoth.recognition import Cancellation, Floats
 from quoth.whisper.mel import log_mel
 from quoth.whisper.network import Effort
 
-# All audio is brought to the level of typical speech, at which the padding was computed.
-PEAK = 1.3
 # The silence next to the audio depends on it too much to be kept.
 MARGIN_ROWS = 25
 # A row is kept for good once it has been computed with this much audio after it.
@@ -24,35 +24,40 @@ RECENT_ROWS = 210
 MAX_NEW_KEPT_ROWS = 600
 
 
-@dataclass(frozen=True)
-class Shape:
-    bands: int
-    heads: int
-    encoder_layers: int
-    decoder_layers: int
+class Accelerator(Protocol):
+    """Other hardware, which is offered every pass that starts at the first row and serves a final."""
 
-    @classmethod
-    def read(cls, folder: Path) -> "Shape":
-        config = json.loads((folder / "config.json").read_text())
-        names = ("num_mel_bins", "encoder_attention_heads", "encoder_layers", "decoder_layers")
-        return cls(*(config[name] for name in names))
+    # Finals then never build on the CPU's partials.
+    takes_all_finals: bool
+
+    def encode(self, features: Floats, positions: Indices, cancellation: Cancellation) -> list[Floats] | None:
+        """The decoder's keys and values for these rows, or None to leave the pass to the CPU."""
 
 
 class CpuNetwork:
     def __init__(self, prepared: Path, threads: int) -> None:
         self.shape = Shape.read(prepared)
+        self.shortcuts = shortcuts_for(self.shape)
+        self.accelerator: Accelerator | None = None
         self.encoder = Session(prepared / "encoder.onnx", threads)
         self.decoder = Session(prepared / "decoder.onnx", threads)
         self.padding = Padding.load(prepared / "padding.safetensors")
         # Mapped, so that only the tokens in use take memory.
         self.embeddings = np.load(prepared / "embeddings.npy", mmap_mode="r")
         self.positions = np.load(prepared / "positions.npy")
+        # As (layer, head). Where a model names none, the upper half of the decoder does well enough.
+        layers, heads = self.shape.decoder_layers, self.shape.heads
+        named = json.loads((prepared / "generation_config.json").read_bytes()).get("alignment_heads") or []
+        self.alignment_heads = [(layer, head) for layer, head in named if layer < layers and head < heads] or [
+            (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
+        ]
 
     def window(self, growing: bool) -> "CpuWindow":
         return CpuWindow(self, growing)
 
     def final_effort(self, language: str) -> Effort:
-        return final_effort(self.shape.encoder_layers, self.shape.decoder_layers, language)
+        effort = self.shortcuts.english if language == "en" else self.shortcuts.others
+        return max(effort, Effort.AUDIO) if self.accelerator and self.accelerator.takes_all_finals else effort
 
 
 class CpuWindow:
@@ -79,27 +84,41 @@ class CpuWindow:
             return
         network, shape = self._network, self._network.shape
         start, end = self._rows_to_compute(len(audio), effort)
-        padding = [
-            part for pair in zip(network.padding.keys_from(end), network.padding.values, strict=True) for part in pair
-        ]
-        inputs = row_inputs(log_mel(audio, shape.bands, PEAK), start, end)
-        for name, kept, merged in zip(pair_names("", shape.encoder_layers), self._kept, padding, strict=False):
-            by_head(kept, shape.heads)[:, :CLUSTERS] = merged
-            inputs[name] = kept[: CLUSTERS + start]
+        summary = np.array([row for row in network.shortcuts.summary_rows if row >= end], np.int64)
+        fresh = np.concatenate([np.arange(end), summary])
+        padding = network.padding.without(fresh)
+        features = log_mel(audio, shape.bands, PEAK)
 
-        keeping = self._growing and end - start <= MAX_NEW_KEPT_ROWS
-        for_decoder = pair_names("audio_", shape.decoder_layers)
-        for_encoder = pair_names("new_", shape.encoder_layers) if keeping else []
-        outputs = network.encoder.run(for_decoder + for_encoder, inputs, cancellation)
+        outputs, keeping = None, False
+        if network.accelerator and effort > Effort.RECENT:
+            outputs = network.accelerator.encode(features, fresh, cancellation)
+        if outputs is None:
+            keeping = self._growing and end - start <= MAX_NEW_KEPT_ROWS
+            inputs = row_inputs(features, start, end, summary)
+            outputs = self._compute(inputs, padding, start, end if keeping else start, cancellation)
 
-        for name, merged, new in zip(for_decoder, padding[len(self._kept) :], outputs, strict=False):
+        names = pair_names("audio_", shape.decoder_layers)
+        for name, merged, new in zip(names, padding[len(self._kept) :], outputs, strict=True):
             earlier = self.heard.get(name, merged)[:, CLUSTERS : CLUSTERS + start]
             self.heard[name] = np.concatenate([merged, earlier, by_head(new, shape.heads)], axis=1)
-        for kept, new in zip(self._kept, outputs[len(for_decoder) :], strict=False):
-            kept[CLUSTERS + start : CLUSTERS + end] = new
         self._samples = len(audio)
         self._kept_samples = len(audio) if keeping else min(self._kept_samples, len(audio))
         self._effort = Effort.RECENT if start else Effort.AUDIO if end < ROWS else Effort.WINDOW
+
+    def _compute(
+        self, inputs: dict[str, NDArray[Any]], padding: list[Floats], start: int, end: int, cancellation: Cancellation
+    ) -> list[Floats]:
+        """The decoder's keys and values. The encoder's own are kept for the rows from `start` to `end`."""
+        shape = self._network.shape
+        for name, kept, merged in zip(pair_names("", shape.encoder_layers), self._kept, padding, strict=False):
+            by_head(kept, shape.heads)[:, :CLUSTERS] = merged
+            inputs[name] = kept[: CLUSTERS + start]
+        for_decoder = pair_names("audio_", shape.decoder_layers)
+        for_encoder = pair_names("new_", shape.encoder_layers) if end > start else []
+        outputs = self._network.encoder.run(for_decoder + for_encoder, inputs, cancellation)
+        for kept, new in zip(self._kept, outputs[len(for_decoder) :], strict=False):
+            kept[CLUSTERS + start : CLUSTERS + end] = new[: end - start]
+        return outputs[: len(for_decoder)]
 
     def _rows_to_compute(self, samples: int, effort: Effort) -> tuple[int, int]:
         if effort == Effort.WINDOW:
@@ -119,13 +138,22 @@ class CpuDecoder:
         self._past = [network.padding.values[0, :, :0]] * len(self._names)
 
     def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Floats:
+        inputs = self._inputs(tokens, position, wanted)
+        logits, *self._past = self._network.decoder.run(self._outputs, inputs, cancellation)
+        return logits
+
+    def attention(self, tokens: Sequence[int], cancellation: Cancellation) -> Floats:
+        network = self._network
+        names = [f"attention{layer}" for layer in range(network.shape.decoder_layers)]
+        layers = network.decoder.run(names, self._inputs(tokens, 0, [0]), cancellation)
+        return np.stack([layers[layer][head, :, CLUSTERS:] for layer, head in network.alignment_heads])
+
+    def _inputs(self, tokens: Sequence[int], position: int, wanted: Sequence[int]) -> dict[str, NDArray[Any]]:
         network, end = self._network, position + len(tokens)
-        inputs = {
+        return {
             "embedded": network.embeddings[list(tokens)] + network.positions[position:end],
             "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), position + 1),
             "wanted": np.array(wanted),
             **{name: past[:, :position] for name, past in zip(self._names, self._past, strict=True)},
             **self._heard,
         }
-        logits, *self._past = network.decoder.run(self._outputs, inputs, cancellation)
-        return logits

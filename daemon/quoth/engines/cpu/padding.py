@@ -14,8 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from quoth.engines.cpu.runtime import Indices
 from quoth.recognition import SAMPLE_RATE, Floats
 
+# All audio is brought to the level of typical speech, at which the padding was computed.
+PEAK = 1.3
 CLUSTERS = 48
 SOUND_ROWS = 40  # the opening sound and its wake, which audio always replaces
 _ROUNDS = 8
@@ -30,13 +33,13 @@ class Padding:
     # (rows after the sound, layers, heads): each row's cluster, numbered across layers and heads
     cluster_of: NDArray[np.int32]
 
-    def keys_from(self, row: int) -> Floats:
-        """The keys that stand for the window from `row` to its end."""
+    def without(self, rows: Indices) -> list[Floats]:
+        """The keys and values, layer after layer, that stand for all of the window but `rows`."""
         keys = self.keys.copy()
-        remaining = self.cluster_of[row - SOUND_ROWS :].ravel()
+        remaining = np.delete(self.cluster_of, rows[rows >= SOUND_ROWS] - SOUND_ROWS, axis=0).ravel()
         counts = np.bincount(remaining, minlength=keys[..., 0].size).reshape(keys.shape[:-1])
         keys[..., -1] = np.where(counts, np.log(np.maximum(counts, 1)), -1e4)
-        return keys
+        return [part for pair in zip(keys, self.values, strict=True) for part in pair]
 
     def save(self, path: Path) -> None:
         save_file(vars(self), path)

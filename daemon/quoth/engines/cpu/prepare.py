@@ -9,8 +9,7 @@ import numpy as np
 from quoth.engines.checkpoint import HEAD_SIZE, Checkpoint
 from quoth.engines.cpu.architecture import Architecture, LinearOp
 from quoth.engines.cpu.graph import build_graph
-from quoth.engines.cpu.network import PEAK, Shape
-from quoth.engines.cpu.padding import merge_padding, opening_sound
+from quoth.engines.cpu.padding import PEAK, merge_padding, opening_sound
 from quoth.engines.cpu.quantise import quantised_linear
 from quoth.engines.cpu.runtime import ROWS, Session, by_head, pair_names, row_inputs
 from quoth.engines.models import DESCRIPTIONS
@@ -34,7 +33,7 @@ def prepare(source: Path, target: Path, threads: int, linear: LinearOp = quantis
         Architecture(graph, checkpoint, linear).encoder()
     yield
 
-    shape = Shape.read(target)
+    shape = checkpoint.shape
     inputs = row_inputs(log_mel(opening_sound(), shape.bands, PEAK), 0, ROWS)
     for name in pair_names("", shape.encoder_layers):
         inputs[name] = np.zeros((0, shape.heads * (HEAD_SIZE + name.startswith("keys"))), np.float16)

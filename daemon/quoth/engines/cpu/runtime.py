@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from quoth.recognition import Cancellation, Cancelled, Floats
 from quoth.whisper.mel import FRAMES, HOP
 
+Indices = NDArray[np.int64]
+
 ROWS = FRAMES // 2  # the encoder has one row for every two frames
 SAMPLES_PER_ROW = 2 * HOP
 
@@ -61,13 +63,13 @@ def pair_names(prefix: str, layers: int) -> list[str]:
     return [f"{prefix}{kind}{layer}" for layer in range(layers) for kind in ("keys", "values")]
 
 
-def row_inputs(features: Floats, start: int, end: int) -> dict[str, NDArray[Any]]:
-    """What the encoder needs for rows `start` to `end`: the convolutions see one row to either side."""
-    first = max(start - 1, 0)
-    positions = np.arange(start, end)
+def row_inputs(features: Floats, start: int, end: int, padding: Indices | None = None) -> dict[str, NDArray[Any]]:
+    """What the encoder needs for rows `start` to `end`, and for later rows of `padding`."""
+    first = max(start - 1, 0)  # the convolutions see one row to either side
+    positions = np.arange(start, end) if padding is None else np.concatenate([np.arange(start, end), padding])
     return {
         "features": features[None, :, 2 * first : 2 * end + 2],
-        "rows": positions - first,
+        "rows": np.minimum(positions, end - 1) - first,
         "positions": positions,
     }
 
