@@ -1,10 +1,9 @@
 import numpy as np
 
 from bench.scoring import units
-from quoth.engines.load import load_engine
+from quoth.engines.load import load_engine, prepare_engine
 from quoth.recognition import Cancellation, Request
 from quoth.settings import Settings
-from quoth_cli.models import prepared_choice
 
 SENTENCE = "Please send the report to the office before Friday."
 OTHER_SENTENCE = "The weather will be cold and windy tomorrow."
@@ -26,9 +25,10 @@ from all over the country to look at them.
 """.strip().replace("\n", " ")
 
 
-def engine_for(model):
-    settings = Settings(model=model)
-    return load_engine(prepared_choice(settings), settings.threads)
+def engine_for(model, engine="cpu", **settings):
+    order = Settings(model=model, engine=engine, **settings).engine_order()
+    prepare_engine(order)
+    return load_engine(order)
 
 
 def hear(engine, audio, **request):

@@ -23,7 +23,8 @@ models = typer.Typer(help="List, pull and remove models.", rich_markup_mode=None
 app.add_typer(models, name="models")
 
 ModelFlag = Annotated[str | None, typer.Option(help="auto, a name such as small, a Hugging Face id or a folder.")]
-EngineFlag = Annotated[str | None, typer.Option(help="auto or cpu.")]
+EngineFlag = Annotated[str | None, typer.Option(help="auto, cpu, npu or remote.")]
+EngineUrlFlag = Annotated[str | None, typer.Option(help="The server for the remote engine; by default FastFlowLM's.")]
 ThreadsFlag = Annotated[int | None, typer.Option(help="Threads for the engine; by default one a core, up to 8.")]
 LanguageFlag = Annotated[str | None, typer.Option(help="A code such as de, or several to choose among: de,en.")]
 PromptFlag = Annotated[str | None, typer.Option(help="Terms or style for the model, in place of the glossary.")]
@@ -42,7 +43,7 @@ def serve(
     port: Annotated[int | None, typer.Option(help="By default 7868, or a free one if that is taken.")] = None,
     model: ModelFlag = None,
     engine: EngineFlag = None,
-    engine_url: Annotated[str | None, typer.Option(hidden=True)] = None,
+    engine_url: EngineUrlFlag = None,
     threads: ThreadsFlag = None,
     log_level: Annotated[str | None, typer.Option(help="info adds timings, and never text.")] = None,
     log_transcripts: Annotated[bool, typer.Option("--log-transcripts", help="Log dictated text.")] = False,
@@ -81,13 +82,14 @@ def transcribe(
     output: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.text,
     model: ModelFlag = None,
     engine: EngineFlag = None,
+    engine_url: EngineUrlFlag = None,
     threads: ThreadsFlag = None,
 ) -> None:
     """Transcribe files. Needs no daemon."""
     from quoth.settings import load_settings
     from quoth_cli.transcribe import transcribe_files
 
-    settings = load_settings(language=language, model=model, engine=engine, threads=threads)
+    settings = load_settings(language=language, model=model, engine=engine, engine_url=engine_url, threads=threads)
     raise typer.Exit(transcribe_files(files, settings, prompt, output))
 
 
@@ -111,7 +113,10 @@ def status() -> None:
     state = get("/v1/status")
     print(f"status   {state['status']}", f"state    {state['state']}", sep="\n")
     print(f"model    {state['model']}" + (f" ({state['reason']})" if state["reason"] else ""))
-    print(f"engine   {state['engine']}", f"address  {daemon_address()}", sep="\n")
+    print(f"engine   {state['engine']}" + (f" ({state['engine_reason']})" if state["engine_reason"] else ""))
+    print(f"address  {daemon_address()}")
+    if state["problem"]:
+        print(f"problem  {state['problem']}")
 
 
 @app.command()
@@ -145,9 +150,17 @@ def pull(
 ) -> None:
     """Download a model and prepare it."""
     from quoth.settings import load_settings
-    from quoth_cli.models import prepared_choice
+    from quoth_cli.models import pull_model
 
-    print(f"{prepared_choice(load_settings(model=name)).model.name} is ready.")
+    pull_model(load_settings(model=name))
+
+
+@models.command()
+def kernels() -> None:
+    """Download FastFlowLM's kernels for the NPU."""
+    from quoth_cli.models import pull_kernels
+
+    pull_kernels()
 
 
 @models.command()

@@ -1,16 +1,21 @@
 """`quoth models`."""
 
-from quoth.engines.choice import Choice, choose_model
+from quoth.engines.choice import choose_model
 from quoth.engines.models import NAMES, Model, prepared_root
+from quoth.engines.npu.kernels import TERMS, download_kernels
 from quoth.errors import QuothError
 from quoth.settings import Settings
 
 
-def prepared_choice(settings: Settings) -> Choice:
-    choice = choose_model(settings.engine_order())
-    if not choice.model.prepared.exists():
-        choice.model.prepare(settings.threads)
-    return choice
+def pull_model(settings: Settings) -> None:
+    model = choose_model(settings.engine_order()).model
+    model.prepare(settings.threads)
+    print(f"{model.name} is ready.")
+
+
+def pull_kernels() -> None:
+    print(f"The NPU kernels are FastFlowLM's, and not open source. Their terms: {TERMS}")
+    print(f"Saved in {download_kernels()}.")
 
 
 def list_models() -> None:
@@ -18,7 +23,7 @@ def list_models() -> None:
     for folder in sorted(prepared_root().glob("[!.]*/")):
         names.setdefault(folder, folder.name.replace("--", "/"))
     for folder, name in names.items():
-        megabytes = sum(file.stat().st_size for file in folder.glob("*")) / 1e6
+        megabytes = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
         print(f"{name:16} {f'ready, {megabytes:.0f} MB' if megabytes else '-'}")
 
 

@@ -9,14 +9,13 @@ from quoth.audio.files import AudioFile
 from quoth.dictation.context import Context
 from quoth.dictation.options import TakeOptions, parse
 from quoth.dictation.take import Take
-from quoth.engines.load import load_engine
+from quoth.engines.load import load_engine, prepare_engine
 from quoth.errors import QuothError, explain
 from quoth.progress import progress_bar
 from quoth.recognition import Engine
 from quoth.recording import LANES, transcribe_recording
 from quoth.settings import Settings
 from quoth_cli.formats import FORMATS
-from quoth_cli.models import prepared_choice
 
 # A shorter file has too few segments to keep the lanes busy, and gets all threads for each pass.
 LANES_FROM_SECONDS = 40
@@ -31,8 +30,9 @@ def transcribe_files(paths: list[Path], settings: Settings, prompt: str | None, 
         try:
             with closing(AudioFile(path)) as file:
                 if engine is None:
+                    prepare_engine(settings.engine_order())
                     lanes = LANES if (file.seconds or LANES_FROM_SECONDS) >= LANES_FROM_SECONDS else 1
-                    engine = load_engine(prepared_choice(settings), -(-settings.threads // lanes))
+                    engine = load_engine(settings.engine_order(), lanes)
                     engine.info.check_languages(settings.language)
                 take = Take(number, options, defaults, Context(), timestamps=output != "text")
                 _transcribe(engine, take, file, settings, output)

@@ -18,5 +18,9 @@ def cache_dir() -> Path:
     return platformdirs.user_cache_path("quoth")
 
 
+def data_dir() -> Path:
+    return platformdirs.user_data_path("quoth")
+
+
 def address_file() -> Path:
     return platformdirs.user_runtime_path("quoth") / "address"

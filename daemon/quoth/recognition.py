@@ -1,6 +1,7 @@
 """The engine interface: all that dictation knows about a speech model."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -35,6 +36,35 @@ class Request:
     # The punctuation with which the history seemed to end, where its audio was cut.
     withheld: str = ""
     timestamps: bool = False
+    word_times: bool = False
+    temperature: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return len(self.audio) / SAMPLE_RATE
+
+    @property
+    def presumed_language(self) -> str:
+        """The best guess without listening."""
+        likely = self.likely_language or "en"
+        return likely if likely in (self.languages or (likely,)) else self.languages[0]
+
+
+@dataclass(frozen=True, repr=False)
+class Word:
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, repr=False)
+class Confidence:
+    """The model's own figures for a phrase."""
+
+    tokens: tuple[int, ...]
+    temperature: float
+    log_probability: float  # mean per token
+    no_speech: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +74,12 @@ class Phrase:
     text: str
     start: float
     end: float
+    words: tuple[Word, ...] = ()
+    confidence: Confidence | None = None
+
+    def retimed(self, convert: Callable[[float], float]) -> "Phrase":
+        words = tuple(Word(word.text, convert(word.start), convert(word.end)) for word in self.words)
+        return Phrase(self.text, convert(self.start), convert(self.end), words, self.confidence)
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,6 +109,9 @@ class EngineInfo:
     # Why this model is the one in use.
     reason: str
     languages: frozenset[str]
+    # Why this engine is.
+    engine_reason: str = ""
+    has_word_times: bool = True
 
     def check_languages(self, languages: tuple[str, ...]) -> None:
         for language in languages:
@@ -92,6 +131,7 @@ class Cancellation:
 
     def __init__(self) -> None:
         self.requested = False
+        self.checked_at = time.monotonic()
         self._interrupts: dict[int, Callable[[], None]] = {}  # one for each working thread
 
     def request(self) -> None:
@@ -102,6 +142,11 @@ class Cancellation:
     def on_request(self, interrupt: Callable[[], None]) -> None:
         """Set how the next piece of work is interrupted, or raise if it should not begin."""
         self._interrupts[threading.get_ident()] = interrupt
+        self.check()
+
+    def check(self) -> None:
+        """Called before each piece of work, which also shows that the engine has not hung."""
+        self.checked_at = time.monotonic()
         if self.requested:
             raise Cancelled
 

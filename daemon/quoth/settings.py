@@ -2,19 +2,23 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, FilePath, StringConstraints, ValidationError
 
 from quoth.dictation.defaults import Defaults
-from quoth.dictation.options import LANGUAGES, Languages, Strict, describe, language_of
+from quoth.dictation.options import Languages, Strict, describe
 from quoth.dictation.replacements import Replacements
 from quoth.engines.choice import EngineOrder
 from quoth.errors import QuothError
+from quoth.languages import LANGUAGES, language_of
 from quoth.paths import config_file
 
 MAX_DEFAULT_THREADS = 8  # passes over a few seconds of audio gain little from more
@@ -42,6 +46,17 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _url(value: object) -> str:
+    url = str(value).strip()
+    url = url if "://" in url else f"http://{url}"
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"[\s@?#]", url):
+            return url
+    raise ValueError("should be an address such as http://127.0.0.1:52625; a key belongs in engine_key")
+
+
+ExistingFile = Annotated[FilePath, BeforeValidator(lambda path: Path(str(path)).expanduser())]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 AnyCase = BeforeValidator(_lower)
@@ -50,7 +65,10 @@ AnyCase = BeforeValidator(_lower)
 class Settings(Strict):
     model: Text = "auto"
     engine: Annotated[Literal["auto", "cpu", "npu", "remote"], AnyCase] = "auto"
-    engine_url: str | None = None
+    engine_url: Annotated[str, BeforeValidator(_url)] = Field("http://127.0.0.1:52625", repr=False)
+    engine_key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]*$")] = Field("", repr=False)
+    engine_certificate: ExistingFile | None = None
+    npu_generation: int | None = Field(None, ge=1, le=2)
     threads: int = Field(default_factory=_physical_cores, ge=1, le=256)
     language: Annotated[Languages, BeforeValidator(_structured)] = ()
     glossary: Texts = Field((), repr=False)
@@ -64,20 +82,15 @@ class Settings(Strict):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "warning"
     log_transcripts: bool = False
 
-    @field_validator("engine", "engine_url")
-    @classmethod
-    def _only_the_cpu(cls, value: str | None) -> str | None:
-        if value not in (None, "auto", "cpu"):
-            raise ValueError("this version has only the cpu engine")
-        return value
-
     @property
     def likely_language(self) -> str:
         locale = language_of(os.environ.get("LANG", ""))
         return next(iter(self.language), locale if locale in LANGUAGES else "en")
 
     def engine_order(self) -> EngineOrder:
-        return EngineOrder(self.model, self.threads, english=set(self.language or [self.likely_language]) == {"en"})
+        english = set(self.language or [self.likely_language]) == {"en"}
+        remote = self.engine_url, self.engine_key, self.engine_certificate
+        return EngineOrder(self.model, self.threads, english, self.engine, self.npu_generation, *remote)
 
     def take_defaults(self) -> Defaults:
         return Defaults(

@@ -4,7 +4,6 @@ import pytest
 
 from quoth.engines import choice
 from quoth.engines.cpu import speed
-from quoth.engines.load import load_engine
 from quoth.engines.models import Model
 from quoth.errors import QuothError
 from tests.support import SENTENCE, engine_for, hear, words
@@ -22,7 +21,7 @@ def test_a_folder_is_a_model_and_a_damaged_cache_is_rebuilt(folder, say):
     model = Model.named(str(folder))
     (model.prepared / "encoder.onnx").write_bytes(b"damaged")
     with pytest.raises(QuothError, match="damaged"):
-        load_engine(choice.Choice(model, ""), 1)
+        engine_for(str(folder))
     assert words(hear(engine_for(str(folder)), say(SENTENCE)).text) == words(SENTENCE)
     assert model.remove() and not model.remove()
 

@@ -6,23 +6,12 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from quoth.errors import QuothError
+from quoth.languages import LANGUAGES, language_of
 
 MAX_PROMPT_CHARACTERS = 10_000
 MAX_SURROUNDING_CHARACTERS = 200_000
 
 Mode = Literal["hold", "continuous"]
-
-# Every language that some Whisper model knows.
-LANGUAGES = frozenset(
-    "af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy "  # noqa: SIM905
-    "id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru "
-    "sa sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh".split()
-)
-
-
-def language_of(tag: str) -> str:
-    """The language in a tag or locale name, such as en-GB or de_DE.UTF-8."""
-    return tag.strip().lower().replace("_", "-").partition("-")[0]
 
 
 def _languages(value: object) -> tuple[str, ...]:

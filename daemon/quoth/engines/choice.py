@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from quoth.engines.models import Model, prepared_root
@@ -25,6 +25,11 @@ class EngineOrder:
     model: str
     threads: int
     english: bool  # no other language is expected
+    engine: str = "cpu"
+    npu_generation: int | None = None
+    url: str = field(default="", repr=False)
+    key: str = field(default="", repr=False)
+    certificate: Path | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import hashlib
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,35 +65,21 @@ class Model:
         return folder
 
     def prepare(self, threads: int) -> None:
-        """Build the prepared folder. It appears whole or not at all."""
-        from filelock import FileLock
-
         from quoth.engines.cpu.prepare import STEPS, prepare
         from quoth.progress import progress_bar
 
-        target = self.prepared
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.parent / ".lock"):
-            if target.exists():
+        with building(self.prepared) as scratch:
+            if not scratch:
                 return
-            for stale in target.parent.glob(".unfinished-*"):
-                shutil.rmtree(stale)
             source = self.checkpoint()
-            with (
-                tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch,
-                progress_bar() as bar,
-            ):
-                try:
-                    steps = prepare(source, Path(scratch), threads)
-                    for _ in bar.track(steps, STEPS, description=f"Preparing {self.name}"):
+            try:
+                with progress_bar() as bar:
+                    for _ in bar.track(prepare(source, scratch, threads), STEPS, description=f"Preparing {self.name}"):
                         pass
-                except (OSError, QuothError):
-                    raise
-                except Exception as error:
-                    raise QuothError(
-                        "bad_model", f"The model in {source} is damaged ({error!r}); replace it."
-                    ) from None
-                Path(scratch).rename(target)
+            except (OSError, QuothError):
+                raise
+            except Exception as error:
+                raise QuothError("bad_model", f"The model in {source} is damaged ({error!r}); replace it.") from None
 
     def remove(self) -> bool:
         """Delete what Quoth prepared, and say whether there was any."""
@@ -99,6 +87,23 @@ class Model:
         if found:
             shutil.rmtree(self.prepared)
         return found
+
+
+@contextmanager
+def building(target: Path) -> Iterator[Path | None]:
+    """A folder to fill, which becomes `target` whole or not at all; None if another process has built it."""
+    from filelock import FileLock
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(target.parent / ".lock"):
+        if target.exists():
+            yield None
+            return
+        for stale in target.parent.glob(".unfinished-*"):
+            shutil.rmtree(stale)
+        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
+            yield Path(scratch)
+            Path(scratch).rename(target)
 
 
 def _download(repository: str) -> Path:

@@ -58,9 +58,11 @@ class Service:
         return {
             "status": "ready" if self._engine.ready else "loading",
             "model": info.model if info else self._settings.model,
-            "engine": info.engine if info else "cpu",
+            "engine": info.engine if info else self._settings.engine.replace("auto", "cpu"),
             "state": self.state,
             "reason": info.reason if info else "",
+            "engine_reason": info.engine_reason if info else "",
+            "problem": "",
         }
 
     async def until(self, condition: Callable[[], bool]) -> None:

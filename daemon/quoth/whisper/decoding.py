@@ -1,20 +1,14 @@
 """The one decode loop."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from quoth.recognition import Cancellation, Floats
-from quoth.whisper import rules
+from quoth.whisper import gates, rules
 from quoth.whisper.network import MAX_TOKENS, Decoder
 from quoth.whisper.tokenizer import Tokenizer
-
-# Whisper's own thresholds.
-MAX_COMPRESSION = 2.4
-MIN_LOG_PROBABILITY = -1.0
-MAX_NO_SPEECH = 0.6
 
 # Fast English has 5 tokens a second. Repetition that fits in the audio may really have been said.
 SPOKEN_TOKENS_PER_SECOND = 6
@@ -46,14 +40,15 @@ class Decoded:
     no_speech: float
     repetitive: bool
     looping: bool
+    temperature: float
 
     @property
     def unlikely(self) -> bool:
-        return self.log_probability < MIN_LOG_PROBABILITY
+        return gates.unlikely(self.log_probability)
 
     @property
     def silent(self) -> bool:
-        return self.no_speech > MAX_NO_SPEECH and self.unlikely
+        return gates.silent(self.no_speech, self.log_probability)
 
 
 def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Cancellation) -> Decoded:
@@ -86,28 +81,23 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
         if token == tokenizer.end:
             break
         tokens.append(token)
-        if len(tokens) == room or (len(tokens) > 2 * plausible and _repetitive(tokenizer, tokens)):
+        if len(tokens) == room or (len(tokens) > 2 * plausible and gates.repetitive(tokenizer.decode(tokens))):
             break
         if not guess or guess.pop(0) != token:
             guess = _resume(task.draft, tokens)[: room - len(tokens) - 1]
             position = len(prefix) + len(tokens) - 1
             rows = list(decoder.feed([token, *guess], position, range(len(guess) + 1), cancellation))
 
-    repetitive = _repetitive(tokenizer, tokens)
+    repetitive = gates.repetitive(tokenizer.decode(tokens))
     looping = repetitive and len(tokens) > plausible
     ended, mean = token == tokenizer.end, total / (len(tokens) + 1)
-    return Decoded(tokens, ended, mean, no_speech, repetitive, looping)
+    return Decoded(tokens, ended, mean, no_speech, repetitive, looping, task.temperature)
 
 
 def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:
     if temperature:
         return int(np.argmax(logits / temperature + random.gumbel(size=len(logits))))
     return int(logits.argmax())
-
-
-def _repetitive(tokenizer: Tokenizer, tokens: Sequence[int]) -> bool:
-    text = tokenizer.decode(tokens).encode()
-    return len(text) > MAX_COMPRESSION * len(zlib.compress(text))
 
 
 def _resume(draft: Sequence[int], tokens: Sequence[int]) -> list[int]:

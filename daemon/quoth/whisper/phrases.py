@@ -1,6 +1,6 @@
 """Reads timed phrases out of tokens."""
 
-from quoth.recognition import Phrase
+from quoth.recognition import Confidence, Phrase
 from quoth.whisper.decoding import Decoded
 from quoth.whisper.tokenizer import Tokenizer
 
@@ -13,6 +13,11 @@ def read_phrases(tokenizer: Tokenizer, decoded: Decoded, seconds: float) -> tupl
 
     Text after the last closed phrase is either returned or left to that next pass, never both.
     """
+
+    def phrase(end: float) -> Phrase:
+        confidence = Confidence(tuple(pending), decoded.temperature, decoded.log_probability, decoded.no_speech)
+        return Phrase(tokenizer.decode(pending), start, end, confidence=confidence)
+
     phrases: list[Phrase] = []
     start = 0.0
     pending: list[int] = []
@@ -22,7 +27,7 @@ def read_phrases(tokenizer: Tokenizer, decoded: Decoded, seconds: float) -> tupl
             continue
         time = min(tokenizer.seconds(token), seconds)
         if pending:
-            phrases.append(Phrase(tokenizer.decode(pending), start, time))
+            phrases.append(phrase(time))
         start, pending = time, []
 
     # Whisper says "there is more" by opening a phrase and ending without it.
@@ -31,5 +36,5 @@ def read_phrases(tokenizer: Tokenizer, decoded: Decoded, seconds: float) -> tupl
     if phrases and unfinished and seconds - phrases[-1].end >= MIN_REST_SECONDS:
         return phrases, phrases[-1].end
     if pending:
-        phrases.append(Phrase(tokenizer.decode(pending), start, seconds))
+        phrases.append(phrase(seconds))
     return phrases, None

@@ -4,6 +4,7 @@ Whisper closes nearly all audio with a full stop, and tends to open it with a ca
 decoder is a language model too, and can be asked which way the two sides read best.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -24,6 +25,17 @@ NOT_A_NAME = 2.0
 def opening_words(text: str) -> str:
     """What `judge_seam` looks at; empty in scripts without capitals, where it has nothing to go by."""
     return " ".join(text.split()[:WORDS_AFTER]) if regex.match(r"[\p{Lu}\p{Ll}]", text) else ""
+
+
+def opens_with_name(text: str, glossary: str, is_name: Callable[[str], bool]) -> bool:
+    """Whether the first word would have its capital in mid-sentence too."""
+    first = regex.match(r"\W*(\p{Lu}\w*)", text)
+    if not first:
+        return False
+    word = first[1]
+    # A glossary of whole sentences capitalises ordinary words too, but only where one starts.
+    listed = regex.search(rf"(?<![.!?]\s+)\b{word}\b(?<!^\w+(?= \p{{Ll}}))", glossary)
+    return bool(listed) or word[1:] != word[1:].lower() or is_name(word)
 
 
 def judge_seam(

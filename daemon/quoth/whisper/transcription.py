@@ -5,12 +5,14 @@ from dataclasses import replace
 import regex
 
 from quoth.recognition import SAMPLE_RATE, Cancellation, Phrase, Request, Transcript
+from quoth.whisper import gates
+from quoth.whisper.alignment import time_words
 from quoth.whisper.decoding import Decoded, Task, decode
 from quoth.whisper.language import detect_language, rival_fits_better
 from quoth.whisper.network import Effort, Network
 from quoth.whisper.phrases import read_phrases
 from quoth.whisper.prompt import build_prompt
-from quoth.whisper.seam import judge_seam, opening_words
+from quoth.whisper.seam import judge_seam, opening_words, opens_with_name
 from quoth.whisper.tokenizer import Tokenizer
 
 FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
@@ -21,8 +23,6 @@ OPENING_SECONDS = 2.5
 # More than another spelling of the same words would add.
 SKIPPED_LETTERS = 10
 
-# Whisper copies its prompt's style, so one unpunctuated stretch would spread to all that follows.
-_UNPUNCTUATED = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d\s'’-]{60,}")
 _UNFINISHED = regex.compile(r"[\w,;:] *\Z")
 
 
@@ -52,12 +52,12 @@ class Transcription:
         self._memory = memory
         self._request = request
         self._cancellation = cancellation
-        self._seconds = len(request.audio) / SAMPLE_RATE
+        self._seconds = request.seconds
 
     def run(self) -> Transcript:
         request, tokenizer = self._request, self._tokenizer
         if not request.audio.any():
-            return Transcript((), next(iter(request.languages), request.likely_language or "en"))
+            return Transcript((), request.presumed_language)
 
         language = self.hear()
         # History in another language would make Whisper translate.
@@ -66,7 +66,9 @@ class Transcription:
         # Whisper would skip speech that starts like something in the history, as already written.
         shown = history + request.withheld if history and opening not in _letters(history) else ""
         prompt = build_prompt(tokenizer, request.glossary, shown, language)
-        task = Task(prompt.tokens, language, self._seconds, request.timestamps, persistent=request.final)
+        task = Task(
+            prompt.tokens, language, self._seconds, request.timestamps, request.final, temperature=request.temperature
+        )
         decoded = self._decode(task)
         if request.final and self._changes_language(decoded):
             return self.run()
@@ -77,12 +79,14 @@ class Transcription:
             return Transcript((), language, glossary_cut=prompt.glossary_cut)
 
         phrases, resume_at = read_phrases(tokenizer, decoded, self._seconds)
+        if phrases and request.word_times:
+            phrases = self._with_word_times(language, phrases, resume_at or self._seconds)
         if resume_at and request.final:
             phrases += self._rest(language, shown + "".join(phrase.text for phrase in phrases), resume_at)
         if phrases and not request.timestamps:
             phrases = [Phrase("".join(phrase.text for phrase in phrases), 0.0, self._seconds)]
         text = "".join(phrase.text for phrase in phrases).strip()
-        trusted = not (decoded.repetitive or decoded.unlikely or _UNPUNCTUATED.fullmatch(text))
+        trusted = not decoded.unlikely and gates.fit_for_context(text)
         seam, is_name = self._seam(language, history, text)
         return Transcript(tuple(phrases), language, trusted, is_name, seam, prompt.glossary_cut)
 
@@ -179,20 +183,17 @@ class Transcription:
         )
         memory = Memory(self._network, growing=False)
         rest = Transcription(self._network, self._tokenizer, memory, request, self._cancellation).run()
-        return [Phrase(phrase.text, start + phrase.start, start + phrase.end) for phrase in rest.phrases]
+        return [phrase.retimed(lambda seconds: start + seconds) for phrase in rest.phrases]
 
-    def _opens_with_name(self, text: str) -> bool:
-        first = regex.match(r"\W*(\p{Lu}\w*)", text)
-        if not first:
-            return False
-        word = first[1]
-        # A glossary of whole sentences capitalises ordinary words too, but only where one starts.
-        listed = regex.search(rf"(?<![.!?]\s+)\b{word}\b(?<!^\w+(?= \p{{Ll}}))", self._request.glossary)
-        return bool(listed) or word[1:] != word[1:].lower() or self._tokenizer.is_name(word)
+    def _with_word_times(self, language: str, phrases: list[Phrase], seconds: float) -> list[Phrase]:
+        texts = [phrase.text for phrase in phrases]
+        timed = time_words(self._memory.window.decoder(), self._tokenizer, language, texts, seconds, self._cancellation)
+        return [replace(phrase, words=tuple(words)) for phrase, words in zip(phrases, timed, strict=True)]
 
     def _seam(self, language: str, history: str, text: str) -> tuple[str | None, bool]:
         """The punctuation between an unfinished history and `text`, and whether that opens with a name."""
-        memory, opening, is_name = self._memory, opening_words(text), self._opens_with_name(text)
+        memory, opening = self._memory, opening_words(text)
+        is_name = opens_with_name(text, self._request.glossary, self._tokenizer.is_name)
         if not (opening and _UNFINISHED.search(history)):
             return None, is_name
         if opening not in memory.seams:

@@ -8,8 +8,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from quoth.engines.choice import choose_model
-from quoth.engines.load import load_engine
+from quoth.engines.load import load_engine, prepare_engine
 from quoth.errors import explain
 from quoth.privacy import keep_private
 from quoth.recognition import SAMPLE_RATE, Cancellation, Cancelled, Engine, Request
@@ -44,14 +43,14 @@ def answer(engine: Engine, request: Request, cancellation: Cancellation) -> obje
 
 def serve(inbox: Inbox, replies: BinaryIO) -> None:
     order, _ = inbox.get()
-    choice = choose_model(order)
-    if not choice.model.prepared.exists():
-        choice.model.prepare(order.threads)
+    if prepare_engine(order):
         replies.write(pack(Signal.PREPARED))
         return
-    engine = load_engine(choice, order.threads)
-    warm_up = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 4, np.float32)
-    engine.transcribe(Request(warm_up, final=False), Cancellation())
+    engine = load_engine(order)
+    if order.engine != "remote":
+        warm_up = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 4, np.float32)
+        engine.transcribe(Request(warm_up, (0, 0), final=False), Cancellation())
+        engine.forget()
     replies.write(pack(engine.info))
     while True:
         replies.flush()

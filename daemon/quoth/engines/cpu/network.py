@@ -90,7 +90,7 @@ class CpuWindow:
         features = log_mel(audio, shape.bands, PEAK)
 
         outputs, keeping = None, False
-        if network.accelerator and effort > Effort.RECENT:
+        if network.accelerator and (effort > Effort.RECENT or not self._growing):
             outputs = network.accelerator.encode(features, fresh, cancellation)
         if outputs is None:
             keeping = self._growing and end - start <= MAX_NEW_KEPT_ROWS

@@ -1,0 +1,1 @@
+"""Whisper's encoder on AMD's XDNA2 NPU, through pyxrt and FastFlowLM's kernels."""

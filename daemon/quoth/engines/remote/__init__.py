@@ -1,0 +1,1 @@
+"""Whisper on another program or machine, behind OpenAI's transcription API."""
