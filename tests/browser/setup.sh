@@ -5,6 +5,6 @@ cd "$(dirname "$(realpath "$0")")/../.."
 source packaging/system-packages.sh
 
 install_packages \
-    "chromium firefox-esr xdg-utils fonts-dejavu-core" \
-    "chromium firefox xdg-utils dejavu-sans-fonts" \
-    "chromium firefox xdg-utils ttf-dejavu"
+    "chromium firefox-esr curl fonts-dejavu-core" \
+    "chromium firefox curl dejavu-sans-fonts" \
+    "chromium firefox curl ttf-dejavu"
