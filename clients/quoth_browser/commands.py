@@ -14,10 +14,12 @@ def open_page() -> None:
     """Open the dictation pad in a browser."""
     import webbrowser
 
-    from quoth_cli.connection import daemon_address, get
+    from quoth_browser.ticket import fetch_ticket
+    from quoth_cli.connection import daemon_address
 
+    address = daemon_address()
     # Not a file with the token in it, which Snap and Flatpak browsers could not read.
-    link = f"{daemon_address()}/#ticket={get('/v1/ticket')['ticket']}"
+    link = f"{address}/#ticket={fetch_ticket(address)}"
     os.environ.pop("QUOTH_TOKEN", None)  # the browser and all that it starts would inherit it
     print(f"Opening {link}", flush=True)
     if not webbrowser.open(link):
