@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from bench.daemon import Daemon
 from bench.desktop import pcm
-from quoth.access import transcribe_only_token
+from quoth.access import publish_address, transcribe_only_token
 from tests.browser.pad import Pad
 from tests.support import SENTENCE
 from tests.test_docs import example
@@ -36,6 +36,9 @@ def plain_server(port=0):
     received = []
 
     class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
         def do_GET(self):
             received.append(f"{self.requestline}\n{self.headers}")
             self.send_response(200)
@@ -81,6 +84,16 @@ def test_quoth_open_says_what_is_missing(daemon, desktop):
     assert "/#ticket=" in result.stdout
 
 
+def test_quoth_open_gives_nothing_to_a_listener_that_has_no_proof(desktop, monkeypatch):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(desktop.runtime))
+    with plain_server() as (address, received), publish_address(address):
+        result = desktop.run(*OPEN, env=desktop.environment | {"BROWSER": "true", "QUOTH_TOKEN": "sesame"})
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "does not know your token" in result.stderr
+    (request,) = received
+    assert request.startswith("GET /health?") and "sesame" not in request
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
 def test_a_ticket_is_useless_to_another_user(daemon):
     assert daemon.get("/v1/ticket")[0] == 401
@@ -123,6 +136,7 @@ def test_a_lost_daemon_costs_no_text_and_its_successor_on_the_port_gets_no_token
         first.process.kill()
         expect(pad.notice).to_contain_text("cut off")
     pad.reads(f"Notes. {SENTENCE}")
+    expect(pad.page.get_by_text("quoth serve")).to_be_visible()
 
     port = first.host.rpartition(":")[2]
     with plain_server(int(port)) as (_, received):

@@ -23,7 +23,7 @@ def starts(pad):
 
 def test_space_dictates_and_the_text_goes_only_where_it_is_sent(pad, say):
     page = pad.open().page
-    assert pad.tracks == []
+    assert (page.url, pad.tracks) == (pad.daemon.address + "/", [])
     page.get_by_label("Language").select_option(label="English")
     page.get_by_label("Glossary").fill("Szczecin")
     page.keyboard.press("Escape")
@@ -54,10 +54,21 @@ def test_space_dictates_and_the_text_goes_only_where_it_is_sent(pad, say):
     pad.until(lambda: pad.tracks == ["ended"])
 
 
-def test_the_first_word_survives_a_cold_microphone_and_a_connection_that_is_not_up(playwright, daemon, say, tmp_path):
+@pytest.fixture(params=["synthetic", "recorded"])
+def speech(request, say):
+    """Audio that begins with its first word, and its text."""
+    if request.param == "synthetic":
+        return trimmed(say(SENTENCE)), SENTENCE
+    clips = (clip for clip in request.getfixturevalue("corpus") if "121-127105-0010" in clip.name)
+    clip = next(clips, None) or pytest.skip("the recorded speech lacks LibriSpeech's 121-127105-0010")
+    return trimmed(clip.audio), clip.text
+
+
+def test_the_first_word_survives_a_cold_microphone_and_no_connection_yet(playwright, daemon, speech, tmp_path):
+    audio, text = speech
     with wave.open(str(tmp_path / "speech.wav"), "wb") as file:
         file.setparams((1, 2, 48_000, 0, "NONE", ""))
-        file.writeframes(pcm(soxr.resample(trimmed(say(SENTENCE)), 16_000, 48_000)))
+        file.writeframes(pcm(soxr.resample(audio, 16_000, 48_000)))
     # This file plays from the moment at which the device opens.
     device = "--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={tmp_path}/speech.wav%noloop"
     with launch(playwright, daemon.desktop, *device) as browser:
@@ -69,8 +80,8 @@ def test_the_first_word_survives_a_cold_microphone_and_a_connection_that_is_not_
         with pad.open(status="Connecting…").holding():
             pad.until(lambda: pad.page.get_by_role("meter").evaluate("meter => meter.value") > 0.3)
             pad.page.evaluate("allow()")
-            expect(pad.page.locator("#mirror")).to_contain_text("Friday")
-        assert pad.text == SENTENCE
+            expect(pad.page.locator("#mirror")).to_contain_text(words(text)[-1], ignore_case=True)
+        assert words(pad.text) == words(text)
 
 
 def test_dictation_replaces_the_selection_while_editing_and_can_be_undone(pad, say):
@@ -175,11 +186,28 @@ def test_a_denied_microphone_is_explained_and_can_be_allowed_later(pad, context)
     context.grant_permissions([])
     pad.open().button("Hands-free").click()
     expect(pad.notice).to_contain_text("denied")
-    pad.shows("Ready")
+    pad.shows("Microphone denied")
     context.grant_permissions(["microphone"])
     pad.button("Hands-free").click()
     pad.shows("Listening")
     expect(pad.notice).to_be_empty()
+
+
+def test_an_unplugged_microphone_is_not_replaced_by_the_speakers(pad, say):
+    pad.open().button("Hands-free").click()
+    pad.shows("Listening")
+    pad.hear(say("Good morning."))
+    pad.daemon.desktop.unplug()
+    try:
+        expect(pad.notice).to_contain_text("disconnected")
+        pad.shows("Ready")
+        assert (words(pad.text), pad.tracks) == (["good", "morning"], ["ended"])
+        pad.button("Hands-free").click()
+        pad.shows("No microphone")
+    finally:
+        pad.daemon.desktop.plug_in()
+    pad.button("Hands-free").click()
+    pad.shows("Listening")
 
 
 def test_captions_show_the_daemons_own_takes(pad, socket, say):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from websockets.sync.client import connect
@@ -11,6 +12,7 @@ from tests.support import SENTENCE, trimmed
 
 pytestmark = pytest.mark.slow
 
+CONTROL = "\ue009"
 PREFERENCES = {
     "media.navigator.permission.disabled": True,
     # No background traffic.
@@ -41,8 +43,24 @@ class Firefox:
     def shows(self, status):
         wait_for(lambda: self.read("document.querySelector('#status').textContent") == status, 90)
 
-    def space(self, action):
-        keyboard = {"type": "key", "id": "keyboard", "actions": [{"type": action, "value": " "}]}
+    @contextmanager
+    def holding(self, keys):
+        self._press("keyDown", keys)
+        yield
+        self._press("keyUp", keys)
+
+    def dictate(self, keys, speak):
+        with self.holding(keys):
+            self.shows("Listening")
+            speak().wait()
+        self.shows("Ready")
+
+    @property
+    def text(self):
+        return self.read("document.querySelector('textarea').value")
+
+    def _press(self, action, keys):
+        keyboard = {"type": "key", "id": "keyboard", "actions": [{"type": action, "value": key} for key in keys]}
         self.call("input.performActions", context=self.tab, actions=[keyboard])
 
 
@@ -61,15 +79,15 @@ def firefox(daemon, desktop):
         yield Firefox(socket)
 
 
-def test_holding_space_dictates(firefox, daemon, say):
+def test_dictating_at_the_end_and_in_the_middle_and_undoing_it(firefox, daemon, say):
     ticket = daemon.get("/v1/ticket", Authorization=f"Bearer {daemon.token}")[1]["ticket"]
     link = f"{daemon.address}/#ticket={ticket}"
     firefox.call("browsingContext.navigate", context=firefox.tab, url=link, wait="complete")
     firefox.shows("Ready")
-    for _ in range(2):
-        firefox.space("keyDown")
-        firefox.shows("Listening")
-        daemon.desktop.speak(trimmed(say(SENTENCE))).wait()
-        firefox.space("keyUp")
-        firefox.shows("Ready")
-    assert firefox.read("document.querySelector('textarea').value") == f"{SENTENCE} {SENTENCE}"
+    firefox.dictate(" ", lambda: daemon.desktop.speak(trimmed(say(SENTENCE))))
+    assert firefox.text == SENTENCE
+    firefox.read("box = document.querySelector('textarea'), box.focus(), box.setSelectionRange(23, 36), true")
+    firefox.dictate(CONTROL + " ", lambda: daemon.desktop.speak(say("to the garden")))
+    assert firefox.text == SENTENCE.replace("office", "garden")
+    with firefox.holding(CONTROL + "z"):
+        assert firefox.text == SENTENCE

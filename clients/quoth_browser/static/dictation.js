@@ -23,7 +23,7 @@ export class Dictation {
         this.#editor = editor;
         this.#settings = settings;
         microphone.onBlock = block => this.#hear(block);
-        microphone.onLost = () => this.#fail(this.#recording, 'The microphone was disconnected.');
+        microphone.onLost = () => this.#fail(this.#recording, 'The microphone was disconnected. Plug it in or choose another.');
     }
 
     /** idle, opening, listening or finishing */

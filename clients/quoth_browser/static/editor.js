@@ -70,6 +70,10 @@ export class Editor {
         this.#spots = this.#spots.filter(other => other !== spot);
     }
 
+    revealCursor() {
+        this.#mirror.querySelector('.cursor').scrollIntoView({block: 'nearest'});
+    }
+
     clear() {
         if (this.text) this.#replace({start: 0, end: this.text.length}, '');
     }
@@ -114,6 +118,6 @@ export class Editor {
     }
 
     #reveal(spot) {
-        if (this.hasCursor(spot)) this.#mirror.querySelector('.cursor').scrollIntoView({block: 'nearest'});
+        if (this.hasCursor(spot)) this.revealCursor();
     }
 }

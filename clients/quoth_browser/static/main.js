@@ -22,6 +22,9 @@ const STATUS = {
     unreachable: 'Connection lost. Reconnecting…',
     no_token: 'Token needed',
     wrong_token: 'Wrong token',
+    unusable_token: 'Unusable token',
+    denied: 'Microphone denied',
+    no_microphone: 'No microphone',
 };
 const NO_TOKEN = {state: 'no_token', problem: 'This page has no token, or its link was already used.'};
 
@@ -48,6 +51,7 @@ function say(message, kind = 'note') {
 function complain(message) {
     say(message, 'problem');
     draw();
+    editor.revealCursor(); // the notice may have pushed the last words out of sight
 }
 
 // A live region is read out again whenever its text is set.
@@ -55,11 +59,16 @@ function setText(element, text) {
     if (element.textContent !== text) element.textContent = text;
 }
 
+/** The one state that matters most. */
+function currentState() {
+    if (dictation.mode) return dictation.state;
+    if (usable() && microphone.fault) return microphone.fault;
+    return link.state === 'ready' && dictation.state === 'finishing' ? 'finishing' : link.state;
+}
+
 function draw() {
-    const {mode} = dictation;
-    const waitsForModel = dictation.state === 'finishing' && link.state !== 'ready';
-    const state = dictation.state === 'idle' || waitsForModel ? link.state : dictation.state;
-    document.body.dataset.state = usable() ? state : 'broken';
+    const {mode} = dictation, state = currentState();
+    document.body.dataset.state = usable() && !microphone.fault ? state : 'broken';
     document.title = mode ? '● Listening – Quoth' : 'Quoth';
     setText(ui.status, STATUS[state] ?? link.problem);
     setText(ui.model, link.state === 'ready' ? link.model : '');
@@ -68,8 +77,9 @@ function draw() {
     for (const button of [ui.talk, ui.handsfree]) button.setAttribute('aria-disabled', !usable());
     ui.microphone.disabled = Boolean(mode);
     ui.watch.setAttribute('aria-pressed', captions.watching);
-    ui.watch.disabled = !token;
+    ui.watch.disabled = !usable() && !captions.watching;
     ui.captions.hidden = !captions.watching;
+    ui.outage.hidden = link.state !== 'unreachable';
     ui.unlock.hidden = !link.state.endsWith('_token');
     setText(ui.reason, ui.unlock.hidden ? '' : link.problem);
     clearInterval(meterTimer);

@@ -2,6 +2,7 @@
 
 // It stays open between takes that follow each other, since a device can take a word's time to wake.
 const LINGER_MS = 10_000;
+const PRESENCE_MS = 250;
 const LEVEL_RANGE_DB = 60;
 // In blocks of 20 ms: how far back the room's noise is looked for, and how long a pause is.
 const FLOOR_BLOCKS = 150;
@@ -18,6 +19,8 @@ export class Microphone {
     onBlock = () => {};
     onLost = () => {};
     onOpen = () => {};
+    /** Why it last failed to open: denied, no_microphone, or '' if it did not. */
+    fault = '';
     // No rate is asked for: Firefox cannot connect a microphone to a graph at another one. The daemon resamples.
     #context = new AudioContext();
     // Loaded now, so that the first press waits for nothing but the device.
@@ -60,6 +63,7 @@ export class Microphone {
 
     async #open(device) {
         this.#context.resume();
+        this.fault = '';
         try {
             await this.#worklet;
             // Processing that suits a call distorts speech for the model.
@@ -69,16 +73,26 @@ export class Microphone {
             this.#source = this.#context.createMediaStreamSource(stream);
         } catch (error) {
             this.#context.suspend();
+            this.fault = error.name === 'NotAllowedError' ? 'denied' : 'no_microphone';
             throw new Error(PROBLEMS[error.name] ?? `The microphone would not open (${error.name}). Try another.`);
         }
         this.#context.resume(); // a touch counts as a gesture only when it ends, but an open microphone does too
         this.#node ??= this.#captureNode();
         this.#source.connect(this.#node);
-        this.#source.mediaStream.getTracks()[0].onended = () => {
-            this.#close();
-            this.onLost();
-        };
+        this.#noticeLoss(this.#source);
         this.onOpen();
+    }
+
+    /** When the device goes, PipeWire feeds Chromium's track from the speakers. Only the list of devices shows it. */
+    async #noticeLoss(source) {
+        const [track] = source.mediaStream.getTracks(), {deviceId} = track.getSettings();
+        const isListed = async () => (await listMicrophones()).some(device => device.deviceId === deviceId);
+        const wasListed = await isListed();
+        while (track.readyState === 'live' && (!wasListed || await isListed()))
+            await new Promise(resolve => setTimeout(resolve, PRESENCE_MS));
+        if (this.#source !== source) return;
+        this.#close();
+        this.onLost();
     }
 
     #captureNode() {
@@ -99,6 +113,11 @@ export class Microphone {
         this.#levels = [];
         this.#context.suspend();
     }
+}
+
+export async function listMicrophones() {
+    const devices = await navigator.mediaDevices?.enumerateDevices() ?? [];
+    return devices.filter(({kind}) => kind === 'audioinput');
 }
 
 function levelOf(block) {

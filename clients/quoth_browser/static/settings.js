@@ -1,6 +1,7 @@
 // The language, microphone and glossary fields. The glossary is the user's text, so it is not stored.
 
 import LANGUAGES from './languages.js';
+import {listMicrophones} from './microphone.js';
 import {recall, remember} from './storage.js';
 
 export class Settings {
@@ -30,8 +31,7 @@ export class Settings {
     /** Browsers name the devices only once the page may use one. */
     async listMicrophones() {
         const field = this.#fields.microphone;
-        const devices = await navigator.mediaDevices?.enumerateDevices() ?? [];
-        const named = devices.filter(({kind, label, deviceId}) => kind === 'audioinput' && label && deviceId !== 'default');
+        const named = (await listMicrophones()).filter(({label, deviceId}) => label && deviceId !== 'default');
         const chosen = field.value;
         field.replaceChildren(field.options[0], ...named.map(({label, deviceId}) => new Option(label, deviceId)));
         restore(field, chosen);
