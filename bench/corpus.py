@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from quoth.audio.files import AudioFile
+from quoth.audio.files import open_audio
 from quoth.recognition import SAMPLE_RATE, Floats
 
 
@@ -32,7 +32,7 @@ class Clip:
 
 
 def read_audio(path: Path) -> Floats:
-    with closing(AudioFile(path)) as file:
+    with closing(open_audio(path)) as file:
         return np.concatenate(list(file))
 
 

@@ -17,14 +17,16 @@ QUOTH = str(Path(sys.executable).with_name("quoth"))
 
 
 class Daemon:
-    def __init__(self, desktop: Desktop, *flags: str, wait: bool = True) -> None:
+    def __init__(self, desktop: Desktop, *flags: str, wait: bool = True, under: tuple[str, ...] = ()) -> None:
         self.desktop = desktop
         self.token = desktop.run(QUOTH, "token", check=True).stdout.strip()
         address = desktop.runtime / "quoth/address"
         address.unlink(missing_ok=True)
         descriptor, self._log = tempfile.mkstemp(dir=desktop.home, suffix=".log")
         began = time.monotonic()
-        self.process = desktop.spawn(QUOTH, "serve", "--port", "0", *flags, stdout=descriptor, stderr=descriptor)
+        self.process = desktop.spawn(
+            *under, QUOTH, "serve", "--port", "0", *flags, stdout=descriptor, stderr=descriptor
+        )
         os.close(descriptor)
         self.address = wait_for(lambda: self._alive() and address.exists() and address.read_text().strip()) or ""
         self.host = str(self.address).removeprefix("http://")

@@ -76,7 +76,7 @@ class Desktop(ExitStack):
     def start_sound(self) -> None:
         # A real sound card is left to the user's own session.
         rules = self.home / ".config/wireplumber"
-        (rules / "wireplumber.conf.d").mkdir(parents=True)
+        (rules / "wireplumber.conf.d").mkdir(parents=True, exist_ok=True)
         (rules / "wireplumber.conf.d/no-cards.conf").write_text(
             "wireplumber.profiles = { main = { hardware.audio = disabled, hardware.bluetooth = disabled } }"
         )

@@ -12,6 +12,7 @@ from typing import Any
 from anyio.from_thread import start_blocking_portal
 from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
+from openai import DefaultHttpxClient, OpenAI
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -43,6 +44,13 @@ class Dictated:
     def wait(self) -> float:
         """From stop to done."""
         return float(self.events[-1]["at"] - self.stopped)
+
+
+def openai_client(daemon: Daemon) -> OpenAI:
+    direct = DefaultHttpxClient(trust_env=False)
+    return OpenAI(
+        base_url=f"{daemon.address}/v1", api_key=daemon.token, max_retries=0, timeout=None, http_client=direct
+    )
 
 
 class Driver(ExitStack):

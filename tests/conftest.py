@@ -63,6 +63,13 @@ def desktop():
         yield desktop
 
 
+@pytest.fixture
+def wired(desktop):
+    desktop.start_bus()
+    desktop.start_sound()
+    return desktop
+
+
 @pytest.fixture(scope="session")
 def daemon():
     with Desktop() as desktop:

@@ -1,9 +1,12 @@
+import json
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from quoth.errors import QuothError
-from quoth.settings import load_settings
+from quoth.settings import Settings, load_settings
 
 
 @pytest.fixture
@@ -56,3 +59,27 @@ def test_a_bad_file_is_named(config, content, cause):
     config.write_bytes(content)
     with pytest.raises(QuothError, match=cause):
         load_settings()
+
+
+def test_a_wrong_value_is_reported_with_its_line(config):
+    config.write_text('# port = 1\nmodel = "small"\n\n[commands.en]\n"new line" = "x"\n"tab key" = 9')
+    with pytest.raises(QuothError, match=r"'commands\.en\.tab key' in .*, line 6, is wrong"):
+        load_settings()
+
+
+VALUES = st.sampled_from(['"en"', '""', "1", "-1", "1.5", "true", "[]", '["a", 1]', "{}", '{a = "b"}', "2020-01-01"])
+KEYS = st.sampled_from([*Settings.model_fields, "commands.en", "commands.en.x", 'replacements.""', "replacements.x"])
+LINES = st.builds("{} = {}".format, KEYS, VALUES | st.text(max_size=8).map(json.dumps)) | st.text(max_size=10)
+
+
+def test_any_file_loads_or_is_refused_by_name(config):
+    @settings(max_examples=1000)
+    @given(st.lists(LINES, max_size=3).map("\n".join).map(str.encode) | st.binary(max_size=20))
+    def load(content):
+        config.write_bytes(content)
+        try:
+            load_settings(spoken_commands=True).take_defaults()
+        except QuothError as error:
+            assert str(config) in error.message
+
+    load()

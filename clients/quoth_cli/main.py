@@ -1,6 +1,7 @@
 """The commands and their flags. Each imports what it needs when it runs, so that all start quickly."""
 
 import io
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -39,7 +40,7 @@ class Format(StrEnum):
 
 @app.command()
 def serve(
-    host: Annotated[str | None, typer.Option(help="A loopback address; by default 127.0.0.1.")] = None,
+    host: Annotated[str | None, typer.Option(help="By default 127.0.0.1; beyond loopback it needs TLS.")] = None,
     port: Annotated[int | None, typer.Option(help="By default 7868, or a free one if that is taken.")] = None,
     model: ModelFlag = None,
     engine: EngineFlag = None,
@@ -50,10 +51,10 @@ def serve(
 ) -> None:
     """Run the daemon."""
     from quoth.daemon import run_daemon
-    from quoth.settings import load_settings
+    from quoth.live_settings import LiveSettings
 
     run_daemon(
-        load_settings(
+        LiveSettings(
             host=host,
             port=port,
             model=model,
@@ -108,7 +109,7 @@ def token(
 @app.command()
 def status() -> None:
     """Show the daemon's state."""
-    from quoth_cli.connection import daemon_address, get
+    from quoth_client.connection import daemon_address, get
 
     state = get("/v1/status")
     print(f"status   {state['status']}", f"state    {state['state']}", sep="\n")
@@ -122,12 +123,33 @@ def status() -> None:
 @app.command()
 def last() -> None:
     """Print the latest microphone take, if it is under five minutes old."""
-    from quoth_cli.connection import get
+    from quoth_client.connection import get
 
     if text := get("/v1/last")["text"].strip():
         print(text)
     else:
         print("Nothing was dictated in the last five minutes.", file=sys.stderr)
+
+
+@app.command("open")
+def open_page() -> None:
+    """Open the dictation pad in a browser."""
+    from quoth_browser.launch import open_page
+
+    open_page()
+
+
+@app.command()
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Also time the NPU, and write a report with no private data to this file.")
+    ] = None,
+) -> None:
+    """Check every part, and name each fix."""
+    from quoth_cli.doctor import doctor
+
+    raise typer.Exit(doctor(as_json, report))
 
 
 @models.callback(invoke_without_command=True)
@@ -182,6 +204,8 @@ def main() -> None:
     except typer.TyperException as error:
         print(error.format_message(), file=sys.stderr)
         sys.exit(2)
+    except BrokenPipeError:
+        os._exit(0)  # whoever was reading has had enough
     except Exception as error:
         print(explain(error), file=sys.stderr)
         sys.exit(1)

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from quoth.audio.files import AudioFile
+from quoth.audio.files import AudioFile, open_audio
 from quoth.dictation.context import Context
+from quoth.dictation.formats import FORMATS
 from quoth.dictation.options import TakeOptions, parse
-from quoth.dictation.take import Take
+from quoth.dictation.take import Recording, Take
 from quoth.engines.load import load_engine, prepare_engine
 from quoth.errors import QuothError, explain
 from quoth.progress import progress_bar
 from quoth.recognition import Engine
 from quoth.recording import LANES, transcribe_recording
 from quoth.settings import Settings
-from quoth_cli.formats import FORMATS
 
 # A shorter file has too few segments to keep the lanes busy, and gets all threads for each pass.
 LANES_FROM_SECONDS = 40
@@ -28,13 +28,13 @@ def transcribe_files(paths: list[Path], settings: Settings, prompt: str | None, 
     status = 0
     for number, path in enumerate(paths):
         try:
-            with closing(AudioFile(path)) as file:
+            with closing(open_audio(path)) as file:
                 if engine is None:
                     prepare_engine(settings.engine_order())
                     lanes = LANES if (file.seconds or LANES_FROM_SECONDS) >= LANES_FROM_SECONDS else 1
                     engine = load_engine(settings.engine_order(), lanes)
                     engine.info.check_languages(settings.language)
-                take = Take(number, options, defaults, Context(), timestamps=output != "text")
+                take = Take(number, options, defaults, Context(), Recording(timestamps=output != "text"))
                 _transcribe(engine, take, file, settings, output)
         except BrokenPipeError:
             raise
@@ -61,8 +61,7 @@ def _transcribe(engine: Engine, take: Take, file: AudioFile, settings: Settings,
             finally:
                 bar.stop()
                 _write(iter(held))
-    if file.damaged_packets:
-        raise QuothError("bad_audio", f"{file.name} is damaged in places, so words may be missing from its text.")
+    file.check_whole()
 
 
 def _write(pieces: Iterator[str]) -> None:

@@ -51,6 +51,8 @@ def publish_address(address: str) -> Iterator[bool]:
     """Tell clients where the daemon is, unless another already does. The lock ends with the process."""
     path = address_file()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if path.parent.stat().st_uid != os.getuid():
+        raise QuothError("system", f"{path.parent} belongs to another user; set XDG_RUNTIME_DIR to your own.")
     with path.open("a") as file:
         if ours := _lock(file.fileno(), fcntl.LOCK_EX):
             file.truncate(0)
@@ -61,7 +63,7 @@ def publish_address(address: str) -> Iterator[bool]:
 def find_address() -> str | None:
     """The running daemon's address. A dead daemon's is ignored: its port may be someone else's by now."""
     with suppress(FileNotFoundError), address_file().open() as file:
-        if not _lock(file.fileno(), fcntl.LOCK_SH):
+        if os.fstat(file.fileno()).st_uid == os.getuid() and not _lock(file.fileno(), fcntl.LOCK_SH):
             return file.read().strip() or None
     return None
 

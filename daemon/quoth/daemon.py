@@ -2,14 +2,15 @@
 
 import signal
 import socket
+from contextlib import ExitStack
 
 import anyio
 
 from quoth.access import find_address, publish_address, read_token
-from quoth.api.listener import open_listener, url_host
+from quoth.api.listener import open_listeners, url_of
 from quoth.errors import QuothError
-from quoth.privacy import keep_private, log
-from quoth.settings import Settings
+from quoth.live_settings import LiveSettings
+from quoth.privacy import log
 from quoth.worker.process import WorkerProcess
 
 # How long takes get to deliver their text after SIGTERM or Ctrl-C.
@@ -17,22 +18,20 @@ FINISH_SECONDS = 10.0
 BUS_SECONDS = 2.0
 
 
-def run_daemon(settings: Settings) -> None:
-    keep_private(settings.log_level, settings.log_transcripts)
+def run_daemon(settings: LiveSettings) -> None:
     token = read_token()
-    default_port = "port" not in settings.model_fields_set
-    if default_port and (running := find_address()):
+    if "port" not in settings.at_start.model_fields_set and (running := find_address()):
         raise QuothError("already_running", f"Quoth is already running at {running}; give --port for a second one.")
-    with open_listener(settings.host, settings.port, default_port) as listener:
-        address = f"http://{url_host(listener)}:{listener.getsockname()[1]}"
-        with publish_address(address) as published:
-            if not published:
-                log.warning("Another Quoth is running, and the quoth commands will keep talking to that one.")
-            anyio.run(_serve, settings, token, listener, address)
+    with ExitStack() as held:
+        plain, secure = open_listeners(settings.at_start, held)
+        if not held.enter_context(publish_address(url_of(plain, "http"))):
+            log.warning("Another Quoth is running, and the quoth commands will keep talking to that one.")
+        anyio.run(_serve, settings, token, plain, secure)
 
 
-async def _serve(settings: Settings, token: str, listener: socket.socket, address: str) -> None:
-    process = await WorkerProcess.start(settings.engine_order())
+async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secure: socket.socket | None) -> None:
+    order = settings.at_start.engine_order()
+    process = await WorkerProcess.start(order)
 
     # Imported only now, while the worker loads the model on another core.
     from quoth.api.dbus import serve_bus
@@ -44,17 +43,18 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
     from quoth.worker.supervisor import Supervisor
 
     async def announce() -> None:
-        await service.until(lambda: engine.ready)
-        log.warning("Quoth is ready at %s with the model %s.", address, service.status()["model"])
+        info = await service.engine_info()
+        addresses = url_of(plain, "http") + (f" and {url_of(secure, 'https')}" if secure else "")
+        log.warning("Quoth is ready at %s with the model %s.", addresses, info.model)
 
-    engine = Supervisor(process, settings.engine_order())
+    engine = Supervisor(process, order)
     try:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with anyio.create_task_group() as tasks:
                 service = Service(settings, engine, tasks)
                 silero_session()
                 try:
-                    find_microphone(settings.microphone)
+                    find_microphone(settings.current.microphone)
                 except QuothError as error:
                     log.warning("%s", error)
                 # Whoever sees /health answer may count on the bus name too.
@@ -62,16 +62,17 @@ async def _serve(settings: Settings, token: str, listener: socket.socket, addres
                 tasks.start_soon(serve_bus, service, bus_tried)
                 with anyio.move_on_after(BUS_SECONDS):
                     await bus_tried.wait()
-                hosts = (url_host(listener), *settings.allowed_hosts)
-                port = listener.getsockname()[1]
-                server = Server(Guard(create_app(service, token), token, port, hosts, settings.allowed_origins))
+                app, closing = Guard(create_app(service, token), token, settings), anyio.Event()
                 async with anyio.create_task_group() as serving:
-                    serving.start_soon(server.serve, [listener])
+                    serving.start_soon(Server(app, closing).serve, [plain])
+                    if secure:
+                        tls = settings.at_start.tls_certificate, settings.at_start.tls_key
+                        serving.start_soon(Server(app, closing, *tls).serve, [secure])
                     tasks.start_soon(announce)
                     await anext(signals)
                     with anyio.move_on_after(FINISH_SECONDS):
                         await service.finish()
-                    server.closing.set()
+                    closing.set()
                 tasks.cancel_scope.cancel()
     finally:
         await engine.close()

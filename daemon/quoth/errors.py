@@ -1,5 +1,6 @@
 """The one error type that users see."""
 
+import errno
 import traceback
 
 
@@ -21,6 +22,8 @@ def explain(error: BaseException) -> QuothError:
         return error
     if isinstance(error, BaseExceptionGroup):
         return explain(error.exceptions[0])
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return QuothError("system", f"Cannot write {error.filename or 'a file'} ({error.strerror}); free some space.")
     if isinstance(error, OSError) and error.strerror:
         return QuothError("system", f"{error.filename or 'The system said'}: {error.strerror}.")
     frames = traceback.extract_tb(error.__traceback__)

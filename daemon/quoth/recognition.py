@@ -1,5 +1,6 @@
 """The engine interface: all that dictation knows about a speech model."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -23,6 +24,8 @@ class Request:
     audio: Floats
     # Requests with the same key share the start of their audio, so an engine may reuse its work.
     key: tuple[int, int] | None = None
+    # Whether more audio may follow under this key.
+    growing: bool = True
     # A partial may trade accuracy for speed.
     final: bool = True
     # The languages to choose among; empty means any.
@@ -35,6 +38,8 @@ class Request:
     history_language: str | None = None
     # The punctuation with which the history seemed to end, where its audio was cut.
     withheld: str = ""
+    # How much of the audio the VAD is sure of.
+    clear_seconds: float = math.inf
     timestamps: bool = False
     word_times: bool = False
     temperature: float = 0.0

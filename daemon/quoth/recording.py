@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 
-import numpy as np
-
 from quoth.audio.vad import SpeechDetector, VadName
 from quoth.dictation.events import Error, Final
 from quoth.dictation.take import Take
@@ -23,8 +21,7 @@ def transcribe_recording(
     engine: Engine, take: Take, vad: VadName, audio: Iterable[Floats], on_progress: Callable[[float], None]
 ) -> Iterator[Final]:
     """The take's finals. `on_progress` is told how many seconds are done."""
-    detector, segmenter = SpeechDetector(vad, SAMPLE_RATE), take.segmenter
-    cancellation = Cancellation()
+    segmenter, cancellation = take.segmenter, Cancellation()
     ahead: deque[Future[None]] = deque()
 
     def write_oldest() -> Iterator[Final]:
@@ -42,15 +39,11 @@ def transcribe_recording(
     # Decoding cannot be shared out, as each segment continues the last, so the lanes give way to it.
     with ThreadPoolExecutor(LANES, initializer=os.nice, initargs=(10,)) as lanes:
         try:
-            for samples in chain(audio, [None]):
-                last = samples is None
-                for frame, speech in detector.frames(np.zeros(0, np.float32) if samples is None else samples, last):
-                    segmenter.push(frame, speech)
-                if last:
-                    take.stop()
+            for frame in chain(SpeechDetector(vad, SAMPLE_RATE).all_frames(audio), [None]):
+                segmenter.push(*frame) if frame else take.stop()
                 for segment in islice(segmenter.closed, len(ahead), None):
                     ahead.append(lanes.submit(engine.anticipate, take.request_for(segment), cancellation))
-                while len(ahead) > LANES or (last and not take.done):
+                while len(ahead) > LANES or (take.stopped and not take.done):
                     yield from write_oldest()
         finally:
             cancellation.request()

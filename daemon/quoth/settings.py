@@ -1,5 +1,6 @@
 """The user's settings: flags, over QUOTH_* variables, over the config file."""
 
+import codecs
 import json
 import os
 import re
@@ -7,14 +8,17 @@ import tomllib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, FilePath, StringConstraints, ValidationError
 
+from quoth.dictation.chinese import ChineseScript
+from quoth.dictation.commands import Commands
 from quoth.dictation.defaults import Defaults
-from quoth.dictation.options import Languages, Strict, describe
+from quoth.dictation.options import Languages, Strict, as_glossary, describe, language_code
 from quoth.dictation.replacements import Replacements
 from quoth.engines.choice import EngineOrder
 from quoth.errors import QuothError
@@ -60,6 +64,7 @@ ExistingFile = Annotated[FilePath, BeforeValidator(lambda path: Path(str(path)).
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 AnyCase = BeforeValidator(_lower)
+Language = Annotated[str, BeforeValidator(language_code)]
 
 
 class Settings(Strict):
@@ -73,10 +78,15 @@ class Settings(Strict):
     language: Annotated[Languages, BeforeValidator(_structured)] = ()
     glossary: Texts = Field((), repr=False)
     replacements: Annotated[dict[Text, str], BeforeValidator(_structured)] = Field({}, repr=False)
+    spoken_commands: bool = False
+    commands: Annotated[dict[Language, dict[Text, str]], BeforeValidator(_structured)] = Field({}, repr=False)
+    chinese_script: Annotated[ChineseScript, AnyCase] = "simplified"
     microphone: str | None = None
     vad: Annotated[Literal["silero", "webrtc"], AnyCase] = "silero"
     host: Text = "127.0.0.1"
     port: int = Field(7868, ge=0, le=65535)
+    tls_certificate: ExistingFile | None = None
+    tls_key: ExistingFile | None = None
     allowed_hosts: Texts = ()
     allowed_origins: Texts = ()
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "warning"
@@ -96,17 +106,25 @@ class Settings(Strict):
         return Defaults(
             languages=self.language,
             likely_language=self.likely_language,
-            glossary=", ".join(self.glossary) + "." if self.glossary else "",
+            glossary=as_glossary(self.glossary),
             replacements=Replacements(self.replacements),
+            commands=self._commands() if self.spoken_commands else {},
+            chinese_script=self.chinese_script,
         )
+
+    def _commands(self) -> dict[str, Commands]:
+        built_in = tomllib.loads((files("quoth.dictation") / "commands.toml").read_text("utf-8"))
+        return {
+            code: Commands(built_in.get(code, {}) | self.commands.get(code, {})) for code in built_in | self.commands
+        }
 
 
 def load_settings(**flags: Any) -> Settings:
     """A flag that is None was not given. Each layer is checked alone, so that an error names its place."""
     variables = {name: value for name in Settings.model_fields if (value := os.environ.get(f"QUOTH_{name.upper()}"))}
     flags = {name: value for name, value in flags.items() if value is not None}
-    stored = _read_config(config_file())
-    _check(stored, lambda name: f"The setting '{name}' in {config_file()}")
+    text, stored = _read_config(config_file())
+    _check(stored, lambda name: f"The setting '{name}' in {config_file()}{_line_of(name, text)}")
     _check(variables, lambda name: f"The variable QUOTH_{name.upper()}")
     _check(flags, lambda name: f"The flag --{name.replace('_', '-')}")
     return Settings.model_validate({**stored, **variables, **flags})
@@ -122,13 +140,27 @@ def _check(layer: Mapping[str, Any], place: Callable[[str], str]) -> None:
         raise QuothError("bad_setting", f"{place(name)} {problem}{hint}") from None
 
 
-def _read_config(path: Path) -> Mapping[str, Any]:
+def _line_of(name: str, text: str) -> str:
+    """tomllib keeps no positions, so each part of the dotted name is looked for after the last."""
+    position = None
+    for part in name.split("."):
+        key = re.compile(rf"""(?:^|[.{{,])[ \t\["']*{re.escape(part)}["' \t]*[=.\]]""", re.MULTILINE)
+        if found := key.search(text, position or 0):
+            position = found.end() - 1
+    return "" if position is None else f", line {len(text[: position + 1].splitlines())},"
+
+
+def _read_config(path: Path) -> tuple[str, Mapping[str, Any]]:
     try:
+        content = path.read_bytes()
+        encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
         # No-break spaces come along when an example is pasted from a web page.
-        return tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
+        text = re.sub(r"\r\n?", "\n", content.decode(encoding)).replace("\xa0", " ")
+        return text, tomllib.loads(text)
     except FileNotFoundError:
-        return {}
-    except UnicodeDecodeError:
-        raise QuothError("bad_setting", f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
+        return "", {}
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise QuothError("bad_setting", f"{path} is not UTF-8 text, at line {line}; save it as UTF-8.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise QuothError("bad_setting", f"{path} is not valid TOML: {error}.") from None

@@ -20,13 +20,6 @@ from quoth.service import feeds
 from tests.support import OTHER_SENTENCE, SENTENCE, silence, trimmed, words
 
 
-@pytest.fixture
-def wired(desktop):
-    desktop.start_bus()
-    desktop.start_sound()
-    return desktop
-
-
 def test_the_microphone_is_open_only_during_a_take(daemon, socket):
     wait_for(lambda: not daemon.desktop.microphone_in_use())
     socket.send("start", source="microphone")

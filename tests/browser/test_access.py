@@ -4,16 +4,15 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from bench.daemon import Daemon
+from bench.daemon import QUOTH, Daemon
 from bench.desktop import pcm
 from quoth.access import publish_address, transcribe_only_token
 from tests.browser.pad import Pad
@@ -22,12 +21,7 @@ from tests.test_docs import example
 
 pytestmark = pytest.mark.slow
 
-OPEN = (
-    sys.executable,
-    "-c",
-    "from quoth_cli.main import *; from quoth_browser.commands import *; app.add_typer(commands); main()",
-    "open",
-)
+OPEN = (QUOTH, "open")
 
 
 @contextmanager
@@ -104,7 +98,7 @@ def test_a_ticket_is_useless_to_another_user(daemon):
 
 
 def test_the_page_is_served_with_its_policy(daemon):
-    with httpx.Client(base_url=daemon.address, trust_env=False) as client:
+    with httpx2.Client(base_url=daemon.address, trust_env=False) as client:
         for path in ("/", "/static/index.html", "/static/capture-worklet.js"):
             policy = client.get(path).raise_for_status().headers["content-security-policy"]
             assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
@@ -157,7 +151,7 @@ def test_a_lost_daemon_costs_no_text_and_its_successor_on_the_port_gets_no_token
     finally:
         worker.resume()
     pad.reads(f"Notes. {SENTENCE} Thank you very much.")
-    assert httpx.post(second.address, headers={"Quoth-Ticket": old_ticket}, trust_env=False).status_code == 401
+    assert httpx2.post(second.address, headers={"Quoth-Ticket": old_ticket}, trust_env=False).status_code == 401
     assert pad.faults == []
 
 

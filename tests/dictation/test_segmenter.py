@@ -2,7 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.dictation.segmenter import FRAME, PRE_ROLL_FRAMES, Segmenter
+from quoth.dictation.segmenter import FRAME, PRE_ROLL_SECONDS, Segmenter
+
+PRE_ROLL_FRAMES = int(PRE_ROLL_SECONDS * 16_000) // FRAME
 
 LOUD = np.resize(np.float32([0.5, -0.5]), FRAME)
 QUIET = LOUD / 100

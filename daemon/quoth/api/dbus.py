@@ -30,6 +30,9 @@ from quoth.service.service import Service
 NAME = "org.quoth.Dictation1"
 PATH = "/org/quoth/Dictation1"
 
+RETRY_SECONDS = 2.0
+
+_GONE = "The session bus has gone"
 _BUS, _BUS_PATH = "org.freedesktop.DBus", "/org/freedesktop/DBus"
 _TYPES: dict[object, str] = {int: "u", float: "d", str: "s"}
 
@@ -59,7 +62,7 @@ class Dictation(ServiceInterface):
         self._service = service
         self._bus = bus
         self._tasks = tasks
-        self._peers: dict[str, tuple[Client, anyio.CancelScope]] = {}
+        self._peers: dict[str, Client] = {}
         self._sender = ""
         self._sending = anyio.Lock()
         bus.add_message_handler(self._on_message)
@@ -130,17 +133,17 @@ class Dictation(ServiceInterface):
 
     def _caller(self) -> Client:
         if self._sender not in self._peers:
-            self._peers[self._sender] = peer = self._service.connect(trusted=True), anyio.CancelScope()
-            self._tasks.start_soon(self._send_events, self._sender, *peer)
-        return self._peers[self._sender][0]
+            self._peers[self._sender] = client = self._service.connect(trusted=True, limited=False)
+            self._tasks.start_soon(self._send_events, self._sender, client)
+        return self._peers[self._sender]
 
     def _disconnect(self, name: str) -> None:
-        if peer := self._peers.pop(name, None):
-            self._service.disconnect(peer[0])
-            peer[1].cancel()
+        if client := self._peers.pop(name, None):
+            self._service.disconnect(client)
+            client.mailbox.until_full.cancel()
 
-    async def _send_events(self, name: str, client: Client, scope: anyio.CancelScope) -> None:
-        with scope:
+    async def _send_events(self, name: str, client: Client) -> None:
+        with client.mailbox.until_full:
             while True:
                 event = await client.mailbox.get()
                 signal = Message(
@@ -157,6 +160,7 @@ class Dictation(ServiceInterface):
                 async with self._sending:
                     await self._bus.send(signal)
                     await self._bus.call(Message(_BUS, _BUS_PATH, f"{_BUS}.Peer", "Ping"))
+        self._disconnect(name)
 
     async def _announce_changes(self) -> None:
         def properties() -> dict[str, str]:
@@ -171,12 +175,23 @@ class Dictation(ServiceInterface):
 
 
 async def serve_bus(service: Service, tried: anyio.Event) -> None:
-    """Serve until the bus goes away. Without one, say so and leave the rest of the daemon running."""
+    """Without a bus, say so once, leave the rest of the daemon running, and keep trying."""
+    said = False
+    while True:
+        problem = await _serve_while_it_lasts(service, tried)
+        if not said or problem == _GONE:
+            log.warning("%s, so D-Bus is off.", problem)
+        said = True
+        tried.set()
+        await anyio.sleep(RETRY_SECONDS)
+
+
+async def _serve_while_it_lasts(service: Service, tried: anyio.Event) -> str:
     problem = "There is no session bus"
     with suppress(Exception), ExitStack() as cleanup:
         bus = await MessageBus().connect()
         cleanup.callback(bus.disconnect)
-        problem = "The session bus has gone"
+        problem = _GONE
         async with anyio.create_task_group() as tasks:
             interface = Dictation(service, bus, tasks)
             cleanup.callback(interface.disconnect_all)
@@ -189,5 +204,4 @@ async def serve_bus(service: Service, tried: anyio.Event) -> None:
             else:
                 problem = f"Another program owns {NAME}"
             tasks.cancel_scope.cancel()
-    log.warning("%s, so D-Bus is off.", problem)
-    tried.set()
+    return problem

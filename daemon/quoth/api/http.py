@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import anyio
 import uvicorn
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
-from starlette.websockets import WebSocket
 
 from quoth.access import proof_of, transcribe_only_token
 from quoth.api import page
 from quoth.api.guard import refusal
+from quoth.api.openai.fields import model_names
+from quoth.api.openai.realtime import RealtimeConnection
+from quoth.api.openai.uploads import Uploads
 from quoth.api.stream import StreamConnection
+from quoth.limits import MAX_FRAME_BYTES
 from quoth.service.service import Service
-
-MAX_FRAME_BYTES = 64 * 2**20
 
 
 def create_app(service: Service, token: str) -> Starlette:
@@ -37,17 +41,31 @@ def create_app(service: Service, token: str) -> Starlette:
     async def last(request: Request) -> Response:
         return _if_trusted(request, {"text": service.last_text})
 
-    async def stream(socket: WebSocket) -> None:
-        await StreamConnection(service, socket).run()
+    async def models(request: Request) -> Response:
+        await service.engine_info()
+        known = [{"id": name, "object": "model", "created": 0, "owned_by": "quoth"} for name in model_names(service)]
+        if "name" not in request.path_params:
+            return JSONResponse({"object": "list", "data": known})
+        named = (JSONResponse(model) for model in known if model["id"] == request.path_params["name"])
+        return next(named, refusal(404, "model_not_found", "There is no such model; /v1/models lists them."))
+
+    def no_such_route(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        return refusal(error.status_code, "no_route", f"Quoth has no such route ({error.detail}).")
 
     return Starlette(
         routes=[
             Route("/health", health),
             Route("/v1/status", status),
             Route("/v1/last", last),
-            WebSocketRoute("/v1/stream", stream),
+            WebSocketRoute("/v1/stream", partial(StreamConnection.serve, service)),
+            Route("/v1/models", models),
+            Route("/v1/models/{name:path}", models),
+            Route("/v1/audio/transcriptions", Uploads(service), methods=["POST"]),
+            WebSocketRoute("/v1/realtime", partial(RealtimeConnection.serve, service)),
             *page.routes(),
-        ]
+        ],
+        exception_handlers={HTTPException: no_such_route},
     )
 
 
@@ -58,7 +76,9 @@ def _if_trusted(request: Request, body: dict[str, str]) -> Response:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(
+        self, app: ASGIApp, closing: anyio.Event, certificate: Path | None = None, key: Path | None = None
+    ) -> None:
         config = uvicorn.Config(
             app,
             http="h11",
@@ -73,13 +93,15 @@ class Server(uvicorn.Server):
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=1,
+            ssl_certfile=certificate,
+            ssl_keyfile=key,
         )
         super().__init__(config)
-        self.closing = anyio.Event()
+        self._closing = closing
 
     async def main_loop(self) -> None:
         """uvicorn's own wakes ten times a second, all day."""
-        await self.closing.wait()
+        await self._closing.wait()
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -1,17 +1,15 @@
 """The /v1/stream WebSocket."""
 
-import json
-from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Literal
 
-import anyio
 from pydantic import Field
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
-from quoth.dictation.events import Error
+from quoth.api.connection import Connection
+from quoth.dictation.events import Error, Event
 from quoth.dictation.options import ModeChange, Strict, TakeOptions, parse
-from quoth.errors import QuothError, explain
+from quoth.errors import QuothError
 from quoth.service.feeds import ClientFeed, Feed
 from quoth.service.service import Service
 
@@ -21,66 +19,43 @@ class Start(TakeOptions):
     sample_rate: int = Field(16_000, ge=8_000, le=192_000)
 
 
-class StreamConnection:
+class StreamConnection(Connection):
+    SUBPROTOCOL = "quoth"
+
     def __init__(self, service: Service, socket: WebSocket) -> None:
-        self._service = service
-        self._socket = socket
-        self._client = service.connect(socket.scope["trusted"])
+        super().__init__(service, socket)
         self._latest: Feed | None = None
         self._open = False  # the latest take has had neither stop nor cancel
 
-    async def run(self) -> None:
-        try:
-            await self._socket.accept("quoth" if "quoth" in self._socket.scope["subprotocols"] else None)
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._send_events)
-                await self._read_frames()
-                tasks.cancel_scope.cancel()
-        finally:
-            self._service.disconnect(self._client)
+    def translate(self, event: Event) -> list[dict[str, Any]]:
+        return [{"type": type(event).__name__.lower(), **asdict(event)}]
 
-    async def _send_events(self) -> None:
-        # The reader notices a closed socket too, and ends both.
-        with suppress(WebSocketDisconnect, RuntimeError):
-            while True:
-                event = await self._client.mailbox.get()
-                await self._socket.send_json({"type": type(event).__name__.lower(), **asdict(event)})
-
-    async def _read_frames(self) -> None:
-        while (frame := await self._socket.receive())["type"] != "websocket.disconnect":
-            try:
-                if frame.get("text") is None:
-                    await self._on_audio(frame["bytes"])
-                else:
-                    self._on_message(_read_object(frame["text"]))
-            except Exception as error:
-                problem = explain(error)
-                take = self._running.take.number if self._running else 0
-                self._client.mailbox.put(Error(take, problem.code, problem.message))
+    def on_error(self, error: QuothError, message: dict[str, Any]) -> None:
+        self.client.mailbox.put(Error(self._running.take.number if self._running else 0, error.code, error.message))
 
     @property
     def _running(self) -> Feed | None:
         return self._latest if self._open and self._latest and not self._latest.take.stopped else None
 
-    async def _on_audio(self, pcm: bytes) -> None:
+    async def on_audio(self, pcm: bytes) -> None:
         if not isinstance(feed := self._running, ClientFeed):
             raise QuothError("no_take", "Audio arrived while no take was waiting for it; send start first.")
-        await self._service.push(self._client, feed, pcm)
+        await self.service.push(self.client, feed, pcm)
 
-    def _on_message(self, message: dict[str, Any]) -> None:
+    async def on_message(self, message: dict[str, Any]) -> None:
         match kind := message.pop("type", None):
             case "start":
                 self._start(parse(Start, message))
             case "mode":
                 mode = parse(ModeChange, message).mode
-                self._service.set_mode(self._addressed(kind), mode)
+                self.service.set_mode(self._addressed(kind), mode)
             case "stop" | "cancel":
                 parse(Strict, message)
                 feed, self._open = self._addressed(kind), False
                 feed.stop() if kind == "stop" else feed.cancel()
             case "watch":
                 parse(Strict, message)
-                self._service.watch(self._client)
+                self.service.watch(self.client)
             case _:
                 problem = (
                     f"The message type '{kind[:30]}' is unknown" if isinstance(kind, str) else "The type is missing"
@@ -97,18 +72,7 @@ class StreamConnection:
         if self._running:
             raise QuothError("busy", "A take is running on this connection; stop or cancel it first.")
         if start.source == "microphone":
-            self._latest = self._service.start_microphone(self._client, start)
+            self._latest = self.service.start_microphone(self.client, start)
         else:
-            self._latest = self._service.start_stream(self._client, start, start.sample_rate)
+            self._latest = self.service.start_stream(self.client, start, start.sample_rate)
         self._open = True
-
-
-def _read_object(text: str) -> dict[str, Any]:
-    try:
-        message = json.loads(text)
-        json.dumps(message, ensure_ascii=False).encode()  # half a surrogate pair is not text
-    except (ValueError, RecursionError):
-        raise QuothError("bad_frame", "A text frame is not valid JSON; audio goes in binary frames.") from None
-    if not isinstance(message, dict):
-        raise QuothError("bad_frame", 'A text frame must be a JSON object with a "type".')
-    return message

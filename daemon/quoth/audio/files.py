@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -13,11 +14,10 @@ from quoth.recognition import SAMPLE_RATE, Floats
 
 
 class AudioFile:
-    """The first audio track of a file, or of standard input for `-`, as mono at the engine's rate."""
+    """The first audio track of an open file, as mono at the engine's rate. It closes the file."""
 
-    def __init__(self, path: Path) -> None:
-        self.name = "standard input" if str(path) == "-" else str(path)
-        self._file = os.fdopen(os.dup(0), "rb") if str(path) == "-" else path.open("rb")
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.name, self._file = name, file
         try:
             self._container = _open(self._file)
         except (av.FFmpegError, OSError):
@@ -29,11 +29,15 @@ class AudioFile:
         duration = self._container.duration
         self.seconds = duration / av.time_base if duration else None
         # Packets that could not be decoded, and were skipped so that the rest is not lost.
-        self.damaged_packets = 0
+        self._damaged_packets = 0
 
     def close(self) -> None:
         self._container.close()
         self._file.close()
+
+    def check_whole(self) -> None:
+        if self._damaged_packets:
+            raise QuothError("bad_audio", f"{self.name} is damaged in places, so words may be missing from its text.")
 
     def __iter__(self) -> Iterator[Floats]:
         resampler, form = av.AudioResampler(), None
@@ -51,20 +55,28 @@ class AudioFile:
                 try:
                     yield from packet.decode()
                 except av.FFmpegError:
-                    self.damaged_packets += 1
+                    self._damaged_packets += 1
         except av.FFmpegError:
-            self.damaged_packets += 1
+            self._damaged_packets += 1
 
 
-def _open(file: io.BufferedReader) -> av.container.InputContainer:
+def open_audio(path: Path) -> AudioFile:
+    """`-` is standard input."""
+    if str(path) == "-":
+        return AudioFile(os.fdopen(os.dup(0), "rb"), "standard input")
+    return AudioFile(path.open("rb"), str(path))
+
+
+def _open(file: IO[bytes]) -> av.container.InputContainer:
     # A playlist can name other files and URLs; none of them is opened.
-    options = {"protocol_whitelist": "fd"}
-    source: str | io.IOBase = file
-    if file.seekable():
-        source, options["fd"] = "fd:", str(file.fileno())
-    elif file.peek(8)[4:8] == b"ftyp":
+    options = {"protocol_whitelist": "none"}
+    source: Any = file
+    if isinstance(file, io.BufferedReader) and file.seekable():
+        source, options = "fd:", {"protocol_whitelist": "fd", "fd": str(file.fileno())}
+    elif isinstance(file, io.BufferedReader) and file.peek(8)[4:8] == b"ftyp":
         source = io.BytesIO(file.read())  # MP4 keeps its index at the end, which a pipe cannot come back from
-    return av.open(source, "r", options=options, metadata_errors="ignore")
+    container: av.container.InputContainer = av.open(source, "r", options=options, metadata_errors="ignore")
+    return container
 
 
 def _mono(frame: av.AudioFrame) -> Floats:

@@ -1,6 +1,6 @@
 """Voice activity: cuts a stream of any rate into frames, each with its chance of being speech."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from importlib.metadata import distribution
 from typing import Any, Literal
@@ -67,6 +67,11 @@ class SpeechDetector:
         self._resampler = soxr.ResampleStream(sample_rate, SAMPLE_RATE, 1) if sample_rate != SAMPLE_RATE else None
         self._rest = np.zeros(0, np.float32)
         self._peak = 0.0
+
+    def all_frames(self, audio: Iterable[Floats]) -> Iterator[tuple[Floats, float]]:
+        for samples in audio:
+            yield from self.frames(samples)
+        yield from self.frames(np.zeros(0, np.float32), last=True)
 
     def frames(self, samples: Floats, last: bool = False) -> Iterator[tuple[Floats, float]]:
         """Every frame that `samples` completes. Only the `last` frame of all may be short."""

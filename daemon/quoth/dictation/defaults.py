@@ -1,7 +1,10 @@
 """What the user's settings say where a take's options are silent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from quoth.dictation.chinese import ChineseScript
+from quoth.dictation.commands import Commands
 from quoth.dictation.replacements import Replacements
 
 
@@ -11,3 +14,5 @@ class Defaults:
     likely_language: str = "en"
     glossary: str = ""
     replacements: Replacements = field(default_factory=lambda: Replacements({}))
+    commands: Mapping[str, Commands] = field(default_factory=dict)  # by language
+    chinese_script: ChineseScript = "simplified"

@@ -1,6 +1,10 @@
 """What a take reports. Each transport derives its messages from these classes."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # clients use these classes, and need no numpy
+    from quoth.recognition import Phrase
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +36,13 @@ class Final(Event):
     language: str
     start: float
     end: float
+
+
+@dataclass(frozen=True, repr=False)
+class Passage(Final):
+    """A final of a recording, with all that the engine knows about it. It is never sent as an event."""
+
+    phrase: "Phrase"
 
 
 @dataclass(frozen=True, repr=False)

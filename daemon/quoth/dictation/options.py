@@ -1,34 +1,37 @@
 """The options of a take, checked once for every transport."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from quoth.errors import QuothError
 from quoth.languages import LANGUAGES, language_of
-
-MAX_PROMPT_CHARACTERS = 10_000
-MAX_SURROUNDING_CHARACTERS = 200_000
+from quoth.limits import MAX_PROMPT_CHARACTERS, MAX_SURROUNDING_CHARACTERS
 
 Mode = Literal["hold", "continuous"]
+
+
+def language_code(tag: str) -> str:
+    if (code := language_of(tag)) not in LANGUAGES:
+        raise ValueError(f"'{code[:20]}' is not a Whisper language code such as en, de or ja")
+    return code
 
 
 def _languages(value: object) -> tuple[str, ...]:
     tags = value.replace(",", " ").split() if isinstance(value, str) else value
     if not isinstance(tags, list | tuple) or not all(isinstance(tag, str) for tag in tags):
         raise ValueError('should be a language code such as "en", or a list of them')
-    codes = tuple(dict.fromkeys(map(language_of, tags)))
-    if codes == ("auto",):
-        return ()
-    for code in codes:
-        if code not in LANGUAGES:
-            raise ValueError(f"'{code[:20]}' is not a Whisper language code such as en, de or ja")
-    return codes
+    return () if set(map(language_of, tags)) == {"auto"} else tuple(dict.fromkeys(map(language_code, tags)))
 
 
 # Empty means any language.
 Languages = Annotated[tuple[str, ...], BeforeValidator(_languages)]
+
+
+def as_glossary(terms: Sequence[str]) -> str:
+    """Closed by a full stop: Whisper would try to go on with an open list."""
+    return ", ".join(terms) + "." if terms else ""
 
 
 class Strict(BaseModel):

@@ -8,6 +8,9 @@ UNSPACED = (
     r"\u3000-\u303f\u30fb\u30fc\uff00-\uffef]"
 )
 SENTENCE_END = r"[.!?…。！？؟।]"
+_LETTER = rf"(?:(?!{UNSPACED})\w)"
+# Where a word may start or end: anywhere in an unspaced script.
+BOUNDARY = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 _WORD = regex.compile(rf"\s*(?:{UNSPACED}[\p{{M}}\p{{P}}]*|(?:(?!{UNSPACED})\S)+)")
 

@@ -13,8 +13,10 @@ FRAME = 512  # samples, 32 ms
 # it stays at all plausible: a wrong yes costs some time, and a wrong no costs words.
 ONSET = 0.3
 OFFSET = 0.15
-PRE_ROLL_FRAMES = 12
+PRE_ROLL_SECONDS = 0.4
 TAIL_FRAMES = 3
+# Music and sneezes are seldom rated this high, and never for long.
+CLEAR = 0.95
 
 # The pause after which a continuous take gives a final.
 SENTENCE_PAUSE = 0.6
@@ -51,6 +53,10 @@ class Segment:
     def audio(self) -> Floats:
         return np.concatenate([frame.samples for frame in self.frames])
 
+    @property
+    def clear_seconds(self) -> float:
+        return sum(frame.speech > CLEAR for frame in self.frames) * FRAME / SAMPLE_RATE
+
     def take_time(self, seconds: float) -> float:
         """The time in the take of a moment in `audio`, from which long pauses are missing."""
         sample = round(seconds * SAMPLE_RATE)
@@ -60,7 +66,9 @@ class Segment:
 
 
 class Segmenter:
-    def __init__(self, continuous: bool) -> None:
+    def __init__(self, continuous: bool, strictness: float = 0.5, pre_roll_seconds: float = PRE_ROLL_SECONDS) -> None:
+        """`strictness`, from 0 to 1, scales how sure the VAD must be."""
+        self._onset, self._offset = 2 * strictness * ONSET, 2 * strictness * OFFSET
         self.continuous = continuous
         self.open: Segment | None = None
         self.closed: deque[Segment] = deque()
@@ -68,7 +76,7 @@ class Segmenter:
         self.position = 0
         self._speaking = False
         self._quiet_frames = 0
-        self._pre_roll: deque[Frame] = deque(maxlen=PRE_ROLL_FRAMES)
+        self._pre_roll: deque[Frame] = deque(maxlen=max(int(pre_roll_seconds * SAMPLE_RATE) // FRAME, 1))
 
     @property
     def quiet_seconds(self) -> float:
@@ -86,13 +94,13 @@ class Segmenter:
 
     @property
     def _stirring(self) -> bool:
-        return bool(self._pre_roll) and self._pre_roll[-1].speech >= ONSET
+        return bool(self._pre_roll) and self._pre_roll[-1].speech >= self._onset
 
     def push(self, samples: Floats, speech: float) -> None:
         frame = Frame(self.position, samples, speech)
         self.position = frame.end
-        onset = speech >= ONSET and not self.silent
-        self._speaking = onset or (self._speaking and speech >= OFFSET)
+        onset = speech >= self._onset and not self.silent
+        self._speaking = onset or (self._speaking and speech >= self._offset)
         if self._speaking or not self.paused:
             for kept in (*self._pre_roll, frame):
                 self._keep(kept)

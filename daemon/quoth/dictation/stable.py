@@ -14,19 +14,19 @@ class StableText:
         self._tentative: list[str] = []
 
     def update(self, text: str) -> tuple[str, str]:
-        rest = self._after_stable(words(text))
+        rest = words_after(self._stable, words(text))
         pairs = zip(rest[:-1], self._tentative[:-1], strict=False)
         agreed = [new for new, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
         self._stable += agreed
         self._tentative = rest[len(agreed) :]
         return "".join(self._stable), "".join(self._tentative)
 
-    def _after_stable(self, heard: list[str]) -> list[str]:
-        """The words that follow the stable ones, even if those are now heard differently."""
-        matcher = SequenceMatcher(None, _bare(self._stable), _bare(heard), autojunk=False)
-        blocks = matcher.get_matching_blocks()[:-1]
-        shift = blocks[-1].b - blocks[-1].a if blocks else 0
-        return heard[len(self._stable) + shift :]
+
+def words_after(known: list[str], heard: list[str]) -> list[str]:
+    """The words that follow the known ones, even if those are now heard differently."""
+    blocks = SequenceMatcher(None, _bare(known), _bare(heard), autojunk=False).get_matching_blocks()[:-1]
+    shift = blocks[-1].b - blocks[-1].a if blocks else 0
+    return heard[len(known) + shift :]
 
 
 def _bare(spelt: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from quoth.dictation.context import Context
 from quoth.dictation.defaults import Defaults
-from quoth.dictation.events import Done, Error, Event, Final, Partial
+from quoth.dictation.events import Done, Error, Event, Final, Partial, Passage
 from quoth.dictation.options import TakeOptions
 from quoth.dictation.segmenter import Segment, Segmenter
 from quoth.dictation.stable import StableText
@@ -17,12 +17,25 @@ from quoth.recognition import Phrase, Request, Transcript
 FIRST_PARTIAL_FRAMES = 22
 PARTIAL_STEP_FRAMES = 10
 
+_NOTHING = Phrase("", 0.0, 30.0)
+
 
 class Urgency(IntEnum):
     FINAL = 0
     # The speech has paused. If the take stops now this result is the final, and else it is a partial.
     EARLY_FINAL = 1
     PARTIAL = 2
+    # A final that nobody is waiting to go on speaking after.
+    BACKGROUND = 3
+
+
+@dataclass(frozen=True)
+class Recording:
+    """How to transcribe audio that is not live. It gets no partials and no spoken commands."""
+
+    timestamps: bool = False
+    word_times: bool = False
+    temperature: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,8 +58,7 @@ class Take:
         options: TakeOptions,
         defaults: Defaults,
         context: Context,
-        *,
-        timestamps: bool = False,
+        recording: Recording | None = None,
     ) -> None:
         self.number = number
         self.segmenter = Segmenter(options.mode == "continuous")
@@ -56,9 +68,9 @@ class Take:
         self._before = options.before
         self._glossary = defaults.glossary if options.prompt is None else options.prompt
         self._likely_language = defaults.likely_language
-        self._timestamps = timestamps
+        self._recording = recording
         self._context = context
-        self._writer = Writer(context, defaults.replacements, options.after)
+        self._writer = Writer(context, replace(defaults, commands={}) if recording else defaults, options.after)
         self._events: list[Event] = []
         self._glossary_reported = False
         self._last_final: Final | None = None
@@ -77,7 +89,7 @@ class Take:
         self.stop()
         if self._shown and (segment := self._current):
             language = self._context.language or self._likely_language
-            self._emit_final(segment.number, "", language, segment.take_time(0), segment.take_time(30))
+            self._emit_final(segment.number, language, _NOTHING.retimed(segment.take_time))
         self.segmenter.closed.clear()
         self._finish()
 
@@ -103,7 +115,7 @@ class Take:
             self._write_finals(self.segmenter.closed.popleft(), self._result[1])
         if self.stopped and not self.segmenter.closed:
             if (last := self._last_final) and (owed := self._writer.finish()):
-                self._emit_final(self.segmenter.count, owed, last.language, last.end, last.end)
+                self._emit_final(self.segmenter.count, last.language, Phrase(owed, last.end, last.end))
             self._finish()
         return self._wanted()
 
@@ -124,7 +136,9 @@ class Take:
             history=context.history,
             history_language=context.history_language,
             withheld=self._writer.withheld,
-            timestamps=self._timestamps,
+            clear_seconds=segment.clear_seconds,
+            growing=not self._recording,
+            **vars(self._recording or Recording()),
         )
 
     def cares_about(self, job: Job) -> bool:
@@ -160,7 +174,11 @@ class Take:
             return None
         frames = len(segment.frames)
         if self.segmenter.closed:
-            return Job(self.number, segment.number, frames, True, Urgency.FINAL)
+            return Job(
+                self.number, segment.number, frames, True, Urgency.BACKGROUND if self._recording else Urgency.FINAL
+            )
+        if self._recording:
+            return None
         last = self._result[0] if self._result else None
         if self.segmenter.paused:
             early = Job(self.number, segment.number, frames, True, Urgency.EARLY_FINAL)
@@ -170,7 +188,7 @@ class Take:
 
     def _write_finals(self, segment: Segment, transcript: Transcript) -> None:
         """One final, or with timestamps one for each phrase."""
-        phrases = transcript.phrases or (Phrase("", 0.0, 30.0),)
+        phrases = transcript.phrases or (_NOTHING,)
         for index, phrase in enumerate(phrases):
             is_last = index == len(phrases) - 1
             text = self._writer.write(phrase.text, transcript, segment.cut and is_last)
@@ -179,12 +197,14 @@ class Take:
             if is_last and self.stopped and not self.segmenter.closed:
                 text += self._writer.finish()
             if text or self._shown:
-                start, end = segment.take_time(phrase.start), segment.take_time(phrase.end)
-                self._emit_final(segment.number, text, transcript.language, start, end)
+                self._emit_final(
+                    segment.number, transcript.language, replace(phrase.retimed(segment.take_time), text=text)
+                )
         self._result = self._shown = None
 
-    def _emit_final(self, segment: int, text: str, language: str, start: float, end: float) -> None:
-        self._last_final = Final(self.number, segment, text, language, round(start, 3), round(end, 3))
+    def _emit_final(self, segment: int, language: str, phrase: Phrase) -> None:
+        fields = self.number, segment, phrase.text, language, round(phrase.start, 3), round(phrase.end, 3)
+        self._last_final = Passage(*fields, phrase) if self._recording else Final(*fields)
         self._events.append(self._last_final)
 
     def _finish(self) -> None:

@@ -8,6 +8,7 @@ import anyio
 
 from quoth.dictation.context import Context
 from quoth.dictation.events import Event, Level, Partial
+from quoth.limits import MAX_UNREAD_EVENTS
 from quoth.service.feeds import Feed
 
 
@@ -17,6 +18,8 @@ class Mailbox:
     def __init__(self) -> None:
         self._events: deque[Event] = deque()
         self._arrived = anyio.Event()
+        # A transport serves its client inside this, and so drops one that has long stopped reading.
+        self.until_full = anyio.CancelScope()
 
     def __bool__(self) -> bool:
         return bool(self._events)
@@ -26,6 +29,8 @@ class Mailbox:
             self._events = deque(old for old in self._events if (type(old), old.take) != (type(event), event.take))
         self._events.append(event)
         self._arrived.set()
+        if len(self._events) > MAX_UNREAD_EVENTS:
+            self.until_full.cancel()
 
     async def get(self) -> Event:
         while not self._events:
@@ -38,6 +43,8 @@ class Mailbox:
 class Client:
     # Whether it may open or watch the microphone.
     trusted: bool
+    # Whether it counts towards the limit on clients.
+    limited: bool
     mailbox: Mailbox = field(default_factory=Mailbox)
     context: Context = field(default_factory=Context)
     feeds: deque[Feed] = field(default_factory=deque)  # unfinished takes, oldest first

@@ -1,17 +1,21 @@
 """Carries audio into a take, from a client or from the microphone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from itertools import islice
 
 import anyio
 import numpy as np
 
+from quoth.audio.files import AudioFile
 from quoth.audio.microphone import Capture, open_microphone
 from quoth.audio.vad import SpeechDetector, VadName
 from quoth.dictation.events import Level, Listening
+from quoth.dictation.segmenter import FRAME
 from quoth.dictation.take import Take
 from quoth.errors import QuothError, explain
-from quoth.recognition import Floats
+from quoth.limits import MAX_UPLOAD_HOURS
+from quoth.recognition import SAMPLE_RATE, Floats
 
 # People let go of the key during their last word.
 RUN_ON_SECONDS = 0.3
@@ -51,6 +55,11 @@ class ClientFeed(Feed):
         self._flowing = False
         self._odd_byte = b""
 
+    def take_over(self, earlier: "ClientFeed") -> None:
+        """Go on with its audio, as if there were no break."""
+        self._detector, earlier._detector = earlier._detector, None
+        self._odd_byte = earlier._odd_byte
+
     def push(self, pcm: bytes) -> None:
         """Take in 16-bit little-endian samples, which may be split anywhere."""
         if not self._flowing:
@@ -61,6 +70,52 @@ class ClientFeed(Feed):
         self._odd_byte = pcm[2 * whole :]
         self._hear(np.divide(np.frombuffer(pcm, "<i2", whole), 32768, dtype=np.float32))
         self._on_change()
+
+
+class FileFeed(Feed):
+    def __init__(self, take: Take, on_change: Callable[[], None]) -> None:
+        super().__init__(take, on_change)
+        self._closed = anyio.Event()
+
+    @property
+    def seconds(self) -> float:
+        return self.take.segmenter.position / SAMPLE_RATE
+
+    def stop(self) -> None:
+        """Half a file's text must not pass for the whole."""
+        self.take.report(QuothError("closing", "Quoth is shutting down."))
+        self.cancel()
+
+    async def close(self) -> None:
+        """Returns once the file is no longer read."""
+        self.cancel()
+        with anyio.CancelScope(shield=True):
+            await self._closed.wait()
+
+    async def run(self, file: AudioFile, vad: VadName, room: Callable[[], Awaitable[None]]) -> None:
+        """Decoding and the VAD run on a thread, a second of audio at a time."""
+        frames = SpeechDetector(vad, SAMPLE_RATE).all_frames(file)
+        try:
+            while batch := await anyio.to_thread.run_sync(lambda: list(islice(frames, SAMPLE_RATE // FRAME))):
+                await room()
+                check_duration(self.seconds)
+                if self.take.stopped:
+                    break
+                for frame in batch:
+                    self.take.segmenter.push(*frame)
+                self._on_change()
+            file.check_whole()
+            self.take.stop()
+        except Exception as error:
+            self.take.report(explain(error))
+            self.take.cancel()
+        self._closed.set()
+        self._on_change()
+
+
+def check_duration(seconds: float) -> None:
+    if seconds > 3600 * MAX_UPLOAD_HOURS:
+        raise QuothError("too_large", f"The file is over {MAX_UPLOAD_HOURS} hours long; use `quoth transcribe`.")
 
 
 class MicrophoneFeed(Feed):

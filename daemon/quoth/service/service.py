@@ -7,15 +7,18 @@ from typing import Literal
 import anyio
 from anyio.abc import TaskGroup
 
+from quoth.audio.files import AudioFile
 from quoth.dictation.context import Context
 from quoth.dictation.events import Done, Event, Final
 from quoth.dictation.options import Mode, TakeOptions
-from quoth.dictation.take import Take
+from quoth.dictation.take import Recording, Take
 from quoth.errors import QuothError
+from quoth.limits import MAX_CLIENTS, MAX_UNFINISHED_TAKES, MAX_WAITING_SEGMENTS
+from quoth.live_settings import LiveSettings
 from quoth.privacy import transcript_log
+from quoth.recognition import EngineInfo
 from quoth.service.client import Client
-from quoth.service.feeds import ClientFeed, Feed, MicrophoneFeed
-from quoth.settings import Settings
+from quoth.service.feeds import ClientFeed, Feed, FileFeed, MicrophoneFeed, check_duration
 from quoth.worker.scheduler import Offer, Scheduler
 from quoth.worker.supervisor import Supervisor
 
@@ -23,15 +26,13 @@ State = Literal["loading", "idle", "listening", "decoding"]
 
 # How long a client's context and the last take's text stay in memory.
 MEMORY_SECONDS = 300.0
-# A client whose audio is this many segments ahead of the engine has to wait.
-MAX_WAITING_SEGMENTS = 3
 
 
 class Service:
-    def __init__(self, settings: Settings, engine: Supervisor, tasks: TaskGroup) -> None:
+    def __init__(self, settings: LiveSettings, engine: Supervisor, tasks: TaskGroup) -> None:
         self.last_text = ""
         self._settings = settings
-        self._defaults = settings.take_defaults()
+        self._reported_problem = ""
         self._engine = engine
         self._tasks = tasks
         self._clients: list[Client] = []
@@ -43,7 +44,7 @@ class Service:
         self._scheduler = Scheduler(engine, self._update)
         engine.on_change = self._update
         tasks.start_soon(self._scheduler.run)
-        tasks.start_soon(self._expire_text)
+        tasks.start_soon(self._keep_house)
 
     @property
     def state(self) -> State:
@@ -57,20 +58,33 @@ class Service:
         info = self._engine.info
         return {
             "status": "ready" if self._engine.ready else "loading",
-            "model": info.model if info else self._settings.model,
-            "engine": info.engine if info else self._settings.engine.replace("auto", "cpu"),
+            "model": info.model if info else self._settings.at_start.model,
+            "engine": info.engine if info else self._settings.at_start.engine.replace("auto", "cpu"),
             "state": self.state,
             "reason": info.reason if info else "",
             "engine_reason": info.engine_reason if info else "",
-            "problem": "",
+            "problem": self._settings.problem,
         }
 
     async def until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             await self._changed.wait()
 
-    def connect(self, trusted: bool) -> Client:
-        self._clients.append(client := Client(trusted))
+    async def engine_info(self) -> EngineInfo:
+        """Once the engine has loaded."""
+        while not self._engine.info:
+            await self._changed.wait()
+        return self._engine.info
+
+    def check_options(self, options: TakeOptions) -> None:
+        if self._engine.info:
+            languages = self._settings.defaults.languages if options.language is None else options.language
+            self._engine.info.check_languages(languages)
+
+    def connect(self, trusted: bool, limited: bool) -> Client:
+        if limited and sum(client.limited for client in self._clients) >= MAX_CLIENTS:
+            raise QuothError("busy", f"Quoth already has {MAX_CLIENTS} clients; try again later.")
+        self._clients.append(client := Client(trusted, limited))
         return client
 
     def disconnect(self, client: Client) -> None:
@@ -88,8 +102,16 @@ class Service:
         client.watching = True
 
     def start_stream(self, client: Client, options: TakeOptions, sample_rate: int) -> ClientFeed:
-        feed = ClientFeed(self._new_take(client, options), self._update, self._settings.vad, sample_rate)
+        feed = ClientFeed(self._new_take(client, options), self._update, self._settings.current.vad, sample_rate)
         client.feeds.append(feed)
+        self._update()
+        return feed
+
+    def start_file(self, client: Client, options: TakeOptions, recording: Recording, file: AudioFile) -> FileFeed:
+        check_duration(file.seconds or 0)
+        feed = FileFeed(self._new_take(client, options, recording), self._update)
+        client.feeds.append(feed)
+        self._tasks.start_soon(feed.run, file, self._settings.current.vad, lambda: self._room_for(client))
         self._update()
         return feed
 
@@ -102,7 +124,12 @@ class Service:
         if previous:
             previous.close_now()
         client.feeds.append(feed)
-        self._tasks.start_soon(feed.run, self._settings.microphone, self._settings.vad, previous)
+        settings = self._settings
+        # Whoever dictates on the desktop sees no log, and is told once.
+        if settings.problem not in ("", self._reported_problem):
+            feed.take.report(QuothError("bad_setting", settings.problem))
+        self._reported_problem = settings.problem
+        self._tasks.start_soon(feed.run, settings.current.microphone, settings.current.vad, previous)
         self._update()
         return feed
 
@@ -110,7 +137,7 @@ class Service:
         """Returns once the engine is close enough behind, which is the client's back-pressure."""
         step = feed.sample_rate // 2  # a quarter of a second, so that no other client waits for the VAD
         for start in range(0, len(pcm), step):
-            await self.until(lambda: sum(len(f.take.segmenter.closed) for f in client.feeds) < MAX_WAITING_SEGMENTS)
+            await self._room_for(client)
             feed.push(pcm[start : start + step])
             await anyio.lowlevel.checkpoint()
 
@@ -134,14 +161,18 @@ class Service:
         while any(client.mailbox for client in self._clients):  # noqa: ASYNC110 (only at exit)
             await anyio.sleep(0.01)
 
-    def _new_take(self, client: Client, options: TakeOptions) -> Take:
+    async def _room_for(self, client: Client) -> None:
+        await self.until(lambda: sum(len(feed.take.segmenter.closed) for feed in client.feeds) < MAX_WAITING_SEGMENTS)
+
+    def _new_take(self, client: Client, options: TakeOptions, recording: Recording | None = None) -> Take:
         if self._closing:
             raise QuothError("closing", "Quoth is shutting down.")
-        take = Take(self._takes_started + 1, options, self._defaults, client.context)
-        if self._engine.info:
-            self._engine.info.check_languages(take.languages)
+        if len(client.feeds) >= MAX_UNFINISHED_TAKES:
+            raise QuothError("busy", f"This client has {MAX_UNFINISHED_TAKES} unfinished takes; wait for their text.")
+        self._settings.refresh()
+        self.check_options(options)
         self._takes_started += 1
-        return take
+        return Take(self._takes_started, options, self._settings.defaults, client.context, recording)
 
     def _update(self) -> None:
         """Move every take on, after anything has happened."""
@@ -174,9 +205,10 @@ class Service:
         elif isinstance(event, Done) and from_microphone and event.text:
             self.last_text, self._last_text_at = event.text, time.monotonic()
 
-    async def _expire_text(self) -> None:
+    async def _keep_house(self) -> None:
         while True:
             await anyio.sleep(10)
+            self._settings.refresh()
             expired = time.monotonic() - MEMORY_SECONDS
             if self._last_text_at < expired:
                 self.last_text = ""

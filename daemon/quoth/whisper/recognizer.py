@@ -29,7 +29,7 @@ class WhisperEngine:
 
     def transcribe(self, request: Request, cancellation: Cancellation) -> Transcript:
         self.info.check_languages(request.languages)
-        memory = self._anticipated.pop(request.key, None) or self._memory(request.key)
+        memory = self._anticipated.pop(request.key, None) or self._memory(request.key if request.growing else None)
         return Transcription(self._network, self._tokenizer, memory, request, cancellation).run()
 
     def _memory(self, key: tuple[int, int] | None) -> Memory:

@@ -14,6 +14,7 @@ from quoth.whisper.phrases import read_phrases
 from quoth.whisper.prompt import build_prompt
 from quoth.whisper.seam import judge_seam, opening_words, opens_with_name
 from quoth.whisper.tokenizer import Tokenizer
+from quoth.whisper.voice import is_noise
 
 FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
 # How a segment starts without a prompt shows whether the prompt makes Whisper skip something.
@@ -60,6 +61,8 @@ class Transcription:
             return Transcript((), request.presumed_language)
 
         language = self.hear()
+        if is_noise(self._memory.window.decoder(), tokenizer, language, request.clear_seconds, self._cancellation):
+            return Transcript((), request.presumed_language)
         # History in another language would make Whisper translate.
         history = request.history if request.history_language in (None, language) else ""
         opening = _letters(self.opening(language)) if history or request.glossary else ""

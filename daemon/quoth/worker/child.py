@@ -3,6 +3,7 @@
 import os
 import pickle
 import threading
+import time
 from queue import SimpleQueue
 from typing import Any, BinaryIO
 
@@ -13,6 +14,10 @@ from quoth.errors import explain
 from quoth.privacy import keep_private
 from quoth.recognition import SAMPLE_RATE, Cancellation, Cancelled, Engine, Request
 from quoth.worker.messages import HEADER, Signal, pack
+
+HEARTBEAT_SECONDS = 1.0
+# Longer than the largest model's whole window takes on a slow machine.
+STUCK_SECONDS = 120.0
 
 Inbox = SimpleQueue[tuple[Any, Cancellation]]
 
@@ -41,38 +46,70 @@ def answer(engine: Engine, request: Request, cancellation: Cancellation) -> obje
         return explain(error)
 
 
-def serve(inbox: Inbox, replies: BinaryIO) -> None:
+class Replies:
+    def __init__(self, pipe: BinaryIO) -> None:
+        self._pipe = pipe
+        self._changed = threading.Condition()
+        self._working_on: Cancellation | None = None
+        threading.Thread(target=self._report_life, daemon=True).start()
+
+    def begin(self, cancellation: Cancellation) -> None:
+        with self._changed:
+            self._working_on = cancellation
+            self._changed.notify()
+
+    def send(self, message: object) -> None:
+        with self._changed:
+            self._working_on = None
+            self._write(message)
+
+    def _write(self, message: object) -> None:
+        self._pipe.write(pack(message))
+        self._pipe.flush()
+
+    def _report_life(self) -> None:
+        """Falls silent if the process is frozen, or if the engine is stuck in one piece of its work."""
+        with self._changed:
+            while True:
+                self._changed.wait(HEARTBEAT_SECONDS if self._working_on else None)
+                if self._working_on and time.monotonic() - self._working_on.checked_at < STUCK_SECONDS:
+                    self._write(Signal.ALIVE)
+
+
+def serve(inbox: Inbox, replies: Replies) -> None:
     order, _ = inbox.get()
     if prepare_engine(order):
-        replies.write(pack(Signal.PREPARED))
+        replies.send(Signal.PREPARED)
         return
     engine = load_engine(order)
     if order.engine != "remote":
         warm_up = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 4, np.float32)
         engine.transcribe(Request(warm_up, (0, 0), final=False), Cancellation())
         engine.forget()
-    replies.write(pack(engine.info))
+    replies.send(info := engine.info)
     while True:
-        replies.flush()
         message, cancellation = inbox.get()
         if message is Signal.FORGET:
             engine.forget()
-        else:
-            replies.write(pack(answer(engine, message, cancellation)))
+            continue
+        replies.begin(cancellation)
+        result = answer(engine, message, cancellation)
+        if engine.info != info:
+            replies.send(info := engine.info)
+        replies.send(result)
 
 
 def main() -> None:
     keep_private()
     inbox: Inbox = SimpleQueue()
     # Copies of the pipes, so that nothing a library prints or reads can touch them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), Replies(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
     threading.Thread(target=read_messages, args=(requests, inbox), daemon=True).start()
     try:
         serve(inbox, replies)
     except Exception as error:
-        replies.write(pack(explain(error)))
-    replies.flush()
+        replies.send(explain(error))
     os._exit(0)
 
 

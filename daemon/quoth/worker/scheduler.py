@@ -1,15 +1,15 @@
 """Gives the engine the most urgent job. There is no queue, so no job can go stale in one."""
 
+import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 
 from quoth.dictation.take import Job, Take, Urgency
 from quoth.errors import QuothError
 from quoth.privacy import log
-from quoth.recognition import SAMPLE_RATE
 from quoth.worker.supervisor import Supervisor
 
 
@@ -18,6 +18,13 @@ class Offer:
     take: Take
     job: Job
     from_microphone: bool
+
+    @property
+    def priority(self) -> tuple[bool, Urgency]:
+        """The least goes first, and interrupts any greater. The desktop's partials rank with others' finals."""
+        if self.from_microphone and self.job.urgency is Urgency.PARTIAL:
+            return True, Urgency.FINAL
+        return not self.from_microphone, self.job.urgency
 
 
 class Scheduler:
@@ -37,8 +44,9 @@ class Scheduler:
         self._changed.set()
         if running := self._running:
             # A job that its take no longer asks for is worth no more than a partial.
-            worth = next((offer.job.urgency for offer in offers if offer.job == running.job), Urgency.PARTIAL)
-            if not running.take.cares_about(running.job) or any(offer.job.urgency < worth for offer in offers):
+            outdated = replace(running, job=replace(running.job, urgency=Urgency.PARTIAL))
+            worth = next((offer for offer in offers if offer.job == running.job), outdated).priority
+            if not running.take.cares_about(running.job) or any(offer.priority < worth for offer in offers):
                 self._abandon.set()
 
     async def run(self) -> None:
@@ -54,8 +62,11 @@ class Scheduler:
                 await self._engine.forget()
             await self._changed.wait()
 
-    def _rank(self, offer: Offer) -> tuple[Urgency, bool, float]:
-        return offer.job.urgency, not offer.from_microphone, self._served.get(offer.job.take, 0.0)
+    def _rank(self, offer: Offer) -> tuple[tuple[bool, Urgency], float]:
+        """Equals take turns, and the desktop has every second turn."""
+        served = self._served.get(offer.job.take, 0.0)
+        was_last = served == max(self._served.values(), default=math.inf)
+        return offer.priority, -1.0 if offer.from_microphone and not was_last else served
 
     async def _do(self, offer: Offer) -> None:
         job, request = offer.job, offer.take.request(offer.job)
@@ -66,7 +77,7 @@ class Scheduler:
         self._served = {o.job.take: self._served.get(o.job.take, 0.0) for o in self._offers} | {job.take: began}
         log.info(
             "take %d segment %d: %s over %.2f s %s %.0f ms",
-            *(job.take, job.segment, job.urgency.name.lower(), len(request.audio) / SAMPLE_RATE),
+            *(job.take, job.segment, job.urgency.name.lower(), request.seconds),
             *("took" if result else "was cancelled after", (time.monotonic() - began) * 1000),
         )
         if isinstance(result, QuothError):

@@ -12,6 +12,8 @@ from quoth.worker.messages import Signal
 from quoth.worker.process import WorkerDied, WorkerProcess
 
 ATTEMPTS = 3
+# A working engine is heard from every second.
+HUNG_SECONDS = 8.0
 
 
 class Supervisor:
@@ -49,18 +51,19 @@ class Supervisor:
             await self._process.send(Signal.CANCEL)
 
         for _ in range(ATTEMPTS):
-            await self._process.send(request)
             reply: Transcript | QuothError | Signal | WorkerDied
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(cancel_on_demand)
                 try:
-                    reply = await self._process.receive()
-                except WorkerDied as death:
-                    reply = death
+                    with anyio.fail_after(HUNG_SECONDS):  # a worker that does not read fills the pipe
+                        await self._process.send(request)
+                    tasks.start_soon(cancel_on_demand)
+                    reply = await self._reply()
+                except (WorkerDied, TimeoutError):
+                    reply = WorkerDied()
                 tasks.cancel_scope.cancel()
             if not isinstance(reply, WorkerDied):
                 return None if isinstance(reply, Signal) else reply
-            log.warning("The engine died, and is being restarted.")
+            log.warning("The engine died or hung, and is being restarted.")
             await self._restart()
             await self.wait_until_ready()
         return QuothError("engine_failed", "The engine died each time it tried this speech, which is left out.")
@@ -70,6 +73,16 @@ class Supervisor:
 
     async def close(self) -> None:
         await self._process.close()
+
+    async def _reply(self) -> Transcript | QuothError | Signal:
+        while True:
+            with anyio.fail_after(HUNG_SECONDS):
+                message: Transcript | QuothError | Signal | EngineInfo = await self._process.receive()
+            if isinstance(message, EngineInfo):
+                log.warning("%s The CPU takes over.", message.engine_reason)
+                self.info = message
+            elif message is not Signal.ALIVE:
+                return message
 
     async def _restart(self) -> None:
         self.ready = False

@@ -34,12 +34,10 @@ def compare(what: str, result: Floats, expected: Floats, tolerance: float) -> fl
     sizes = np.linalg.norm(expected, axis=1)
     error = float((np.linalg.norm(result - expected, axis=1) / np.maximum(sizes, np.median(sizes))).max())
     if not error <= tolerance:  # also if it is not a number
-        raise QuothError(
-            "npu_failed", f"The NPU's {what} gives wrong numbers (off by {error:.0%}); run `quoth doctor`."
-        )
+        raise QuothError("npu_failed", f"The NPU's {what} gives wrong numbers (off by {error:.0%}).")
     return error
 
 
 def require_finite(*results: Floats) -> None:
     if not all(np.isfinite(result).all() for result in results):
-        raise QuothError("npu_failed", "The NPU gives values that are not numbers; run `quoth doctor`.")
+        raise QuothError("npu_failed", "The NPU gives values that are not numbers.")

@@ -28,8 +28,8 @@ NO_PYXRT = (
     "pyxrt is missing; install XRT's Python binding (python3-xrt 2.21 or later, from trixie-backports on Debian)."
 )
 _ADVICE = {
-    "No such device": "pyxrt finds no NPU in /dev/accel; run `quoth doctor`",
-    "err=-11": "the memlock limit is too low for the NPU's buffers; run `quoth doctor`",
+    "No such device": "pyxrt finds no device in /dev/accel; load the amdxdna driver",
+    "err=-11": "the memlock limit is too low for the NPU's buffers; run `quoth setup --npu`",
     "CREATE_HWCTX": "the NPU has no free context; close other programs that use it",
 }
 
@@ -44,7 +44,7 @@ class Device:
             memory.truncate(4 * SHARED_ELEMENTS)
             self._outgoing, self._incoming = np.frombuffer(mmap.mmap(memory.fileno(), 0), np.uint16).reshape(2, -1)
             if not any(self._start(python, memory.fileno()) for python in PYTHONS):
-                also = "" if Path("/dev/accel").exists() else "There is no NPU in /dev/accel, and "
+                also = "" if Path("/dev/accel").exists() else "/dev/accel is missing, and "
                 raise QuothError("no_pyxrt", also + NO_PYXRT)
         self.name: str = self._call("open")
         if not any(part in self.name.lower() for part in XDNA2_NAMES):

@@ -20,8 +20,8 @@ from quoth.engines.npu.weights import Matrix, upload_weights
 from quoth.recognition import Cancellation, Floats
 from quoth.whisper.mel import log_mel
 
-# Speech has outliers that the self-test's numbers lack. A fault is off by 100% or so.
-TOLERANCE = 0.5
+# Rounding down is off by up to 40% on turbo's outliers. A fault is off by 100% or more.
+TOLERANCE = 0.75
 _CHECKED_ROWS = slice(None, ROWS, ROW_STEP // 8)  # one from each of the NPU's columns
 
 # Values on the host, or the name of the NPU's buffer that holds them.

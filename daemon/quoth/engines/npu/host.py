@@ -14,13 +14,16 @@ from quoth.recognition import Floats
 # Few enough elements to stay in a core's cache through all of a step's operations.
 _CHUNK_ELEMENTS = 120_000
 _NORM_EPSILON = 1e-5
+_NEGLIGIBLE = 2**-10
 
 
 @cache
 def _gelu_table() -> Halves:
-    """bf16 has so few values that looking each up beats computing it, and is exact."""
+    """bf16 has so few values that looking each up beats computing it."""
     inputs = to_floats(np.arange(2**16, dtype=np.uint16)).tolist()
-    return to_halves(np.array([x * math.erfc(-x / math.sqrt(2)) / 2 for x in inputs], np.float32))
+    outputs = np.array([x * math.erfc(-x / math.sqrt(2)) / 2 for x in inputs], np.float32)
+    # Most outputs are just under zero, and rounding down would turn each into a whole step of its block.
+    return to_halves(np.where(np.abs(outputs) < _NEGLIGIBLE, 0, outputs))
 
 
 class Host:

@@ -36,7 +36,9 @@ class RemoteEngine:
         """Nothing is kept."""
 
     def transcribe(self, request: Request, cancellation: Cancellation) -> Transcript:
-        if not request.audio.any() or (not request.final and self._last_seconds > PARTIAL_SECONDS):
+        # Servers invent text for noise, and few say that they did, so the VAD must have been sure.
+        unsure = not (request.clear_seconds and request.audio.any())
+        if unsure or (not request.final and self._last_seconds > PARTIAL_SECONDS):
             return Transcript((), request.presumed_language)
         result = self._ask(request, cancellation)
         if request.languages and result.language not in request.languages:

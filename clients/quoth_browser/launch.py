@@ -1,25 +1,15 @@
-"""The `quoth open` command."""
+"""Opens the page in the user's browser, already authorised."""
 
 import os
-
-import typer
+import webbrowser
 
 from quoth.errors import QuothError
+from quoth_client.connection import daemon_address, get
 
-commands = typer.Typer(rich_markup_mode=None)
 
-
-@commands.command("open")
 def open_page() -> None:
-    """Open the dictation pad in a browser."""
-    import webbrowser
-
-    from quoth_browser.ticket import fetch_ticket
-    from quoth_cli.connection import daemon_address
-
-    address = daemon_address()
     # Not a file with the token in it, which Snap and Flatpak browsers could not read.
-    link = f"{address}/#ticket={fetch_ticket(address)}"
+    link = f"{daemon_address()}/#ticket={get('/v1/ticket')['ticket']}"
     os.environ.pop("QUOTH_TOKEN", None)  # the browser and all that it starts would inherit it
     print(f"Opening {link}", flush=True)
     if not webbrowser.open(link):

@@ -1,4 +1,4 @@
-"""The output formats of `quoth transcribe`. Each yields its text as soon as it has it."""
+"""The formats of a file's transcript. Each yields its text as soon as it has it."""
 
 import html
 import json
@@ -18,25 +18,24 @@ def as_text(name: str, finals: Iterable[Final]) -> Iterator[str]:
 
 
 def as_json(name: str, finals: Iterable[Final]) -> Iterator[str]:
-    cues = list(_cues(finals))
-    languages = Counter(cue.language for cue in cues).most_common(1)
+    timed = list(cues(finals))
     result = {
         "file": name,
-        "text": "".join(cue.text for cue in cues),
-        "language": languages[0][0] if languages else None,
-        "segments": [{"start": c.start, "end": c.end, "language": c.language, "text": c.text} for c in cues],
+        "text": "".join(cue.text for cue in timed),
+        "language": next(iter(languages_of(timed)), None),
+        "segments": [{"start": c.start, "end": c.end, "language": c.language, "text": c.text} for c in timed],
     }
     yield json.dumps(result, ensure_ascii=False) + "\n"
 
 
 def as_srt(name: str, finals: Iterable[Final]) -> Iterator[str]:
-    for number, cue in enumerate(_cues(finals), 1):
+    for number, cue in enumerate(cues(finals), 1):
         yield f"{number}\n{_clock(cue.start, ',')} --> {_clock(cue.end, ',')}\n{cue.text.strip()}\n\n"
 
 
 def as_vtt(name: str, finals: Iterable[Final]) -> Iterator[str]:
     yield "WEBVTT\n\n"
-    for cue in _cues(finals):
+    for cue in cues(finals):
         yield f"{_clock(cue.start, '.')} --> {_clock(cue.end, '.')}\n{html.escape(cue.text.strip(), False)}\n\n"
 
 
@@ -48,7 +47,12 @@ FORMATS: dict[str, Callable[[str, Iterable[Final]], Iterator[str]]] = {
 }
 
 
-def _cues(finals: Iterable[Final]) -> Iterator[Final]:
+def languages_of(finals: Iterable[Final]) -> list[str]:
+    """The most spoken first."""
+    return [language for language, _ in Counter(final.language for final in finals if final.text).most_common()]
+
+
+def cues(finals: Iterable[Final]) -> Iterator[Final]:
     """Finals, with punctuation that was withheld at a cut moved back to its sentence."""
     held: Final | None = None
     for final in finals:

@@ -1,0 +1,1 @@
+"""OpenAI's transcription API, for the clients that people already have."""
