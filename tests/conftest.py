@@ -1,15 +1,13 @@
 """The real parts that tests run against: Whisper weights, a voice, a bus, PipeWire and the daemon."""
 
 import os
-from functools import cache
 from pathlib import Path
 
-import numpy as np
 import pytest
-import soxr
 from hypothesis import settings
 
 import quoth  # noqa: F401 (turns off the libraries' telemetry before they load)
+from bench import voices
 from bench.corpus import read_corpus
 from bench.daemon import Daemon
 from bench.desktop import Desktop
@@ -19,24 +17,10 @@ from tests.support import engine_for
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 
-VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-
 
 @pytest.fixture(scope="session")
 def say():
-    """Synthetic speech at 16 kHz, the same on every run."""
-    from huggingface_hub import hf_hub_download
-    from piper import PiperVoice, SynthesisConfig
-
-    voice = PiperVoice.load(*(hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json")))
-
-    @cache
-    def say(text):
-        chunks = voice.synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0, volume=0.5))
-        audio = np.concatenate([chunk.audio_float_array for chunk in chunks])
-        return soxr.resample(audio, voice.config.sample_rate, 16_000)
-
-    return say
+    return voices.say
 
 
 @pytest.fixture(scope="session")

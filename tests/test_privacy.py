@@ -67,7 +67,8 @@ def test_p1_p2_a_marker_through_every_interface_is_found_nowhere(wired, say, tmp
         assert not any(needle in place for place in places)
     # A file that is deleted at once would escape the search.
     written = re.findall(r'"([^"]+)", [\w|]*O_(?:CREAT|TMPFILE)', trace.read_text())
-    assert {Path(path).name for path in written if "__pycache__" not in path} == {"address"}
+    harmless = re.compile("__pycache__|^/proc/|^/dev/shm/jack_db")  # PortAudio's JACK library makes the last
+    assert {Path(path).name for path in written if not harmless.search(path)} == {"address"}
 
 
 def test_p3_with_the_model_on_disk_nothing_reaches_for_the_network(desktop, engine, say, tmp_path):

@@ -66,7 +66,7 @@ def test_a_changed_config_acts_at_once_and_a_broken_one_does_not(desktop, say):
         wait_for(lambda: daemon.log.count("line 3") == 2)
         config.write_text("spoken_commands = true\nthreads = 7")
         assert (
-            socket.dictate(say("Good morning. New paragraph. Thank you."), before="").text
-            == "Good morning.\n\nThank you."
+            socket.dictate(say("Send it today, exclamation mark."), before="").text
+            == "Send it today!"
         )
     assert "Restart Quoth to apply the new threads" in desktop.run(QUOTH, "status").stdout

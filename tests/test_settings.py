@@ -47,7 +47,7 @@ def test_a_file_saved_on_windows(config):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'langauge = "de"', "'langauge' in .*config.toml is unknown; did you mean 'language'"),
+        (b'langauge = "de"', "'langauge' in .*config.toml, line 1, is unknown; did you mean 'language'"),
         (b'language = "german"', "'german' is not a Whisper language code"),
         (b"\nmodel = small", "line 2"),
         (b'glossary = ["Gr\xfc\xdfe"]', "save it as UTF-8"),

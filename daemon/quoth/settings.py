@@ -163,4 +163,5 @@ def _read_config(path: Path) -> tuple[str, Mapping[str, Any]]:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise QuothError("bad_setting", f"{path} is not UTF-8 text, at line {line}; save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise QuothError("bad_setting", f"{path} is not valid TOML: {error}.") from None
+        problem = str(error).replace("end of document", f"line {len(text.splitlines())}, the last")
+        raise QuothError("bad_setting", f"{path} is not valid TOML: {problem}.") from None

@@ -1,11 +1,12 @@
 """Gathers speech into segments, and leaves out the silence."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 import numpy as np
 
-from quoth.recognition import SAMPLE_RATE, Floats
+from quoth.recognition import SAMPLE_RATE, Floats, Phrase, Word
 
 FRAME = 512  # samples, 32 ms
 
@@ -56,6 +57,18 @@ class Segment:
     @property
     def clear_seconds(self) -> float:
         return sum(frame.speech > CLEAR for frame in self.frames) * FRAME / SAMPLE_RATE
+
+    def place(self, phrase: Phrase) -> Phrase:
+        """In the take's time. An engine gives each pause to a word beside it, and the VAD takes it away again."""
+        return replace(phrase, words=tuple(map(self._without_pauses, phrase.words))).retimed(self.take_time)
+
+    def _without_pauses(self, word: Word) -> Word:
+        per_second = SAMPLE_RATE / FRAME
+        indices = range(round(word.start * per_second), min(round(word.end * per_second), len(self.frames)))
+        runs = [list(run) for spoken, run in groupby(indices, lambda i: self.frames[i].speech >= ONSET) if spoken]
+        if not (longest := max(runs, key=len, default=None)):
+            return word
+        return Word(word.text, max(word.start, longest[0] / per_second), min(word.end, (longest[-1] + 1) / per_second))
 
     def take_time(self, seconds: float) -> float:
         """The time in the take of a moment in `audio`, from which long pauses are missing."""

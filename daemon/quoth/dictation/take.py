@@ -89,7 +89,7 @@ class Take:
         self.stop()
         if self._shown and (segment := self._current):
             language = self._context.language or self._likely_language
-            self._emit_final(segment.number, language, _NOTHING.retimed(segment.take_time))
+            self._emit_final(segment.number, language, segment.place(_NOTHING))
         self.segmenter.closed.clear()
         self._finish()
 
@@ -197,9 +197,7 @@ class Take:
             if is_last and self.stopped and not self.segmenter.closed:
                 text += self._writer.finish()
             if text or self._shown:
-                self._emit_final(
-                    segment.number, transcript.language, replace(phrase.retimed(segment.take_time), text=text)
-                )
+                self._emit_final(segment.number, transcript.language, replace(segment.place(phrase), text=text))
         self._result = self._shown = None
 
     def _emit_final(self, segment: int, language: str, phrase: Phrase) -> None:

@@ -1,6 +1,8 @@
 """Where models come from, and the cache of prepared ones."""
 
+import errno
 import hashlib
+import os
 import re
 import shutil
 import tempfile
@@ -102,7 +104,12 @@ def building(target: Path) -> Iterator[Path | None]:
         for stale in target.parent.glob(".unfinished-*"):
             shutil.rmtree(stale)
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
-            yield Path(scratch)
+            try:
+                yield Path(scratch)
+            except OSError as error:
+                # numpy reports a short write with no number, and few writes name their file.
+                number = error.errno or errno.ENOSPC
+                raise OSError(number, os.strerror(number), error.filename or target) from None
             Path(scratch).rename(target)
 
 

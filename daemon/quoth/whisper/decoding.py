@@ -7,6 +7,7 @@ import numpy as np
 
 from quoth.recognition import Cancellation, Floats
 from quoth.whisper import gates, rules
+from quoth.whisper.bias import Bias
 from quoth.whisper.network import MAX_TOKENS, Decoder
 from quoth.whisper.tokenizer import Tokenizer
 
@@ -30,6 +31,7 @@ class Task:
     draft: Sequence[int] = ()
     # The decoder already holds the prompt.
     prompt_fed: bool = False
+    bias: Bias | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,7 +73,7 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
         logits = rows.pop(0)
         for rule in rules.TIMED if task.timestamps else rules.PLAIN:
             rule(tokenizer, logits, tokens)
-        token = _sample(logits, task.temperature, random)
+        token = _sample(task.bias.apply(logits, tokens) if task.bias else logits, task.temperature, random)
         if token == tokenizer.end and task.persistent and len(tokens) < plausible:
             token = rules.go_on_if_in_doubt(tokenizer, logits)
             if token == tokenizer.end and doubted == len(tokens) - 1 and tokenizer.decode(tokens[-1:])[-1:].isalnum():

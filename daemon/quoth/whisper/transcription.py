@@ -7,6 +7,7 @@ import regex
 from quoth.recognition import SAMPLE_RATE, Cancellation, Phrase, Request, Transcript
 from quoth.whisper import gates
 from quoth.whisper.alignment import time_words
+from quoth.whisper.bias import Bias
 from quoth.whisper.decoding import Decoded, Task, decode
 from quoth.whisper.language import detect_language, rival_fits_better
 from quoth.whisper.network import Effort, Network
@@ -72,6 +73,7 @@ class Transcription:
         task = Task(
             prompt.tokens, language, self._seconds, request.timestamps, request.final, temperature=request.temperature
         )
+        task = replace(task, bias=Bias(tokenizer, request.glossary))
         decoded = self._decode(task)
         if request.final and self._changes_language(decoded):
             return self.run()

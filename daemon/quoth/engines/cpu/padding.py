@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from quoth.engines.cpu.runtime import Indices
 from quoth.recognition import SAMPLE_RATE, Floats
@@ -42,7 +42,7 @@ class Padding:
         return [part for pair in zip(keys, self.values, strict=True) for part in pair]
 
     def save(self, path: Path) -> None:
-        save_file(vars(self), path)
+        path.write_bytes(save(vars(self)))
 
     @classmethod
     def load(cls, path: Path) -> Self:
