@@ -1,0 +1,83 @@
+// Where the keyboard focus is, and what is known of the field there.
+
+import Clutter from 'gi://Clutter';
+import IBus from 'gi://IBus';
+import Meta from 'gi://Meta';
+import Shell from 'gi://Shell';
+
+import {getIBusManager} from 'resource:///org/gnome/shell/misc/ibusManager.js';
+import * as Main from 'resource:///org/gnome/shell/ui/main.js';
+
+const MAY_HOLD_A_TERMINAL = /\b(TerminalEmulator|IDE|WebBrowser)\b/;
+
+function hasHint(hint) {
+    return (Main.inputMethod.content_hints & hint) !== 0;
+}
+
+export class Focus {
+    constructor(scope) {
+        // X11 windows bypass the Shell's input method, but many tell IBus what kind of field they have.
+        scope.connect(getIBusManager(), 'set-content-type', (_manager, purpose) => {
+            this._ibusPurpose = purpose;
+        });
+        scope.connect(getIBusManager(), 'focus-out', () => {
+            this._ibusPurpose = null;
+        });
+    }
+
+    /** Wayland windows all share one `input`, so two fields of one window look alike. */
+    get place() {
+        return {window: global.display.focus_window, input: Main.inputMethod.currentFocus, modals: Main.modalCount};
+    }
+
+    isAt({window, input, modals}) {
+        const now = this.place;
+        return now.window === window && now.modals === modals && (!input || now.input === input);
+    }
+
+    get hasInputMethod() {
+        return Boolean(Main.inputMethod.currentFocus);
+    }
+
+    get takesKeys() {
+        return Boolean(global.display.focus_window) && Main.modalCount === 0;
+    }
+
+    get isPassword() {
+        if (!this.hasInputMethod) {
+            return global.display.focus_window?.get_client_type() === Meta.WindowClientType.X11 &&
+                [IBus.InputPurpose.PASSWORD, IBus.InputPurpose.PIN].includes(this._ibusPurpose);
+        }
+        return Main.inputMethod.content_purpose === Clutter.InputContentPurpose.PASSWORD ||
+            hasHint(Clutter.InputContentHintFlags.HIDDEN_TEXT);
+    }
+
+    /** {before, after}, without the selection that the text will replace; null if the field does not say. */
+    get surroundings() {
+        if (!this.hasInputMethod || this._isTerminal)
+            return null;
+        // The Shell's copy is dropped by a click, and may be left from another window.
+        Main.inputMethod.request_surrounding();
+        const [text, cursor, anchor = cursor] = Main.inputMethod.getSurroundingText();
+        if (typeof text !== 'string')
+            return null;
+        const characters = [...text];
+        return {
+            before: characters.slice(0, Math.min(cursor, anchor)).join(''),
+            after: characters.slice(Math.max(cursor, anchor)).join(''),
+        };
+    }
+
+    /** Whether a line break is sure not to act as Enter. */
+    get takesLineBreaks() {
+        if (!this.surroundings || Main.inputMethod.content_purpose !== Clutter.InputContentPurpose.NORMAL)
+            return false;
+        // A terminal inside a page or an editor claims to be an ordinary field, but asks for no spell checking.
+        const categories = Shell.WindowTracker.get_default().focus_app?.app_info?.get_categories() ?? '';
+        return !MAY_HOLD_A_TERMINAL.test(categories) || hasHint(Clutter.InputContentHintFlags.SPELLCHECK);
+    }
+
+    get _isTerminal() {
+        return Main.inputMethod.content_purpose === Clutter.InputContentPurpose.TERMINAL;
+    }
+}
