@@ -1,3 +1,4 @@
+/* global ARGV, imports, print */
 // A GTK window with one field, for the GNOME rig: gjs gnome_field.js VERSION KIND [TEXT [CURSOR]].
 // It prints a line of JSON at each change, stamped with the monotonic clock.
 

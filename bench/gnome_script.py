@@ -7,7 +7,9 @@ from dbus_fast import Message, MessageType, Variant
 
 from bench.desktop import wait_for
 from bench.drivers import NAME, PATH
-from bench.gnome_shell import Gnome
+from bench.gnome_shell import SHORTCUT, Gnome
+
+LONGER_THAN_A_TAP = 0.32
 
 
 class Script:
@@ -31,6 +33,21 @@ class Script:
         made, self.calls = self.calls, []
         if made != list(calls):
             raise AssertionError(f"Expected {calls}, got {made}")
+
+    def hold(self, *keys: int) -> None:
+        """Press the shortcut, and keep it down for longer than a tap."""
+        self._gnome.press(*keys or SHORTCUT)
+        self.expect("Start")
+        time.sleep(LONGER_THAN_A_TAP)
+
+    def let_go(self, *keys: int) -> None:
+        self._gnome.release(*keys or reversed(SHORTCUT))
+        self.expect("Stop")
+
+    def dictate(self, text: str) -> None:
+        self.hold()
+        self.let_go()
+        self.finish(text)
 
     def partial(self, text: str) -> None:
         self.emit("Partial", "uss", 0, "", text)

@@ -10,7 +10,7 @@ from typing import Any
 import platformdirs
 import psutil
 from anyio.from_thread import start_blocking_portal
-from dbus_fast import DBusError, Message, MessageType
+from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from bench.desktop import Desktop, wait_for
@@ -18,19 +18,26 @@ from quoth_gnome.package import SCHEMA, UUID
 
 ROOT = platformdirs.user_cache_path("quoth-rigs") / "gnome-48"
 # Linux key codes, which name a place on the keyboard whatever the layout.
-ESCAPE, TAB, ENTER, SHIFT, F9, SUPER, X = 1, 15, 28, 42, 67, 125, 45
+ESCAPE, Y, ENTER, CONTROL, SHIFT, X, F9, SUPER = 1, 21, 28, 29, 42, 45, 67, 125
+SHORTCUT = SUPER, X
 
 _MOUNTS = """
 mount --bind "$0" "$0"; cd "$0"
 mount -t proc proc proc; mount --rbind /dev dev; mount --rbind /sys sys
 for folder in run tmp dev/shm; do mount -t tmpfs tmpfs $folder; done
-mkdir -p -m 1777 tmp/.X11-unix; mkdir -p ".$HOME"; mount --bind "$HOME" ".$HOME"
+mkdir -p -m 1777 tmp/.X11-unix; mkdir -p run/systemd/seats ".$HOME"; mount --bind "$HOME" ".$HOME"
 exec chroot . sh -c 'touch "$HOME/mounted"; sleep infinity & wait'
 """
 _BUS = """<busconfig><type>session</type><listen>{}</listen><servicedir>{}</servicedir>
 <policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"""
 _SERVICES = ("ca.desrt.dconf", "org.gnome.Terminal", "org.gnome.Shell.Extensions")
-_REMOTE = "org.gnome.Mutter.RemoteDesktop"
+_INSTRUMENTS = """
+const seat = global.stage.context.get_backend().get_default_seat();
+globalThis.rig = {keyboard: seat.create_virtual_device(imports.gi.Clutter.InputDeviceType.KEYBOARD_DEVICE), told: []};
+Main.messageTray.getSources().forEach(source => source.destroy());
+Main.messageTray.connect('source-added', (_tray, source) =>
+    source.connect('notification-added', (_source, {title, body}) => title === 'Quoth' && rig.told.push(body)));
+"""
 
 
 class Gnome(Desktop):
@@ -75,15 +82,14 @@ class Gnome(Desktop):
         self.run(sys.executable, "-c", "from quoth_gnome.package import install; install()", check=True)
         self.set("org.gnome.desktop.interface", "enable-animations", "false")
         self.set("org.gnome.shell", "welcome-dialog-last-shown-version", "999")
+        self._pose_as_display_manager()
         with self._log.open("w") as log:
             flags = ("--headless", "--wayland", "--unsafe-mode", "--virtual-monitor", "1024x640")
             self.spawn("gnome-shell", *flags, stdout=log, stderr=log)
         wait_for(lambda: "GNOME Shell started" in self.log, 120)
         wait_for(lambda: self.js("!!Main.panel.statusArea.quoth"))
         self.js("Main.overview.hide()")
-        session = self.call(_REMOTE, "/org/gnome/Mutter/RemoteDesktop", _REMOTE, "CreateSession")
-        self._keyboard = (_REMOTE, session, f"{_REMOTE}.Session")
-        self.call(*self._keyboard, "Start")
+        self.js(_INSTRUMENTS)
         self.tap(SHIFT)  # the first key creates the keyboard
 
     @property
@@ -96,9 +102,9 @@ class Gnome(Desktop):
         shared = {name: self.js(f"GLib.getenv('{name}')") for name in ("DISPLAY", "XAUTHORITY")}
         return self.environment | shared | {"GDK_BACKEND": "x11", "GTK_IM_MODULE": "ibus"}
 
-    def connect(self) -> MessageBus:
+    def connect(self, kind: str = "SESSION") -> MessageBus:
         async def connect() -> MessageBus:
-            return await MessageBus(self.environment["DBUS_SESSION_BUS_ADDRESS"]).connect()
+            return await MessageBus(self.environment[f"DBUS_{kind}_BUS_ADDRESS"]).connect()
 
         bus = self.portal.call(connect)
         self.callback(self.portal.call, bus.disconnect)
@@ -120,21 +126,37 @@ class Gnome(Desktop):
         where = ("--schemadir", str(folder)) if schema == SCHEMA else ()
         self.run("gsettings", *where, "set", schema, key, value, check=True)
 
-    def press(self, *keys: int, down: bool = True) -> None:
-        for key in keys:
-            self.call(*self._keyboard, "NotifyKeyboardKeycode", "ub", key, down)
+    def press(self, *keys: int) -> None:
+        self._send_keys([[key, 1] for key in keys])
 
     def release(self, *keys: int) -> None:
-        self.press(*keys, down=False)
+        self._send_keys([[key, 0] for key in keys])
 
     def tap(self, *keys: int) -> None:
-        self.press(*keys)
-        self.release(*reversed(keys))
+        """In one go, so that it is a tap however busy the machine is."""
+        self._send_keys([[key, 1] for key in keys] + [[key, 0] for key in reversed(keys)])
+
+    def notifications(self) -> list[str]:
+        """What Quoth has told the user since the last time."""
+        return list(self.js("rig.told.splice(0)"))
 
     def screenshot(self) -> bytes:
         name, file = "org.gnome.Shell.Screenshot", self.home / "screenshot.png"
         self.call(name, "/org/gnome/Shell/Screenshot", name, "Screenshot", "bbs", False, False, str(file))
         return file.read_bytes()
+
+    def _pose_as_display_manager(self) -> None:
+        """The Shell has a lock screen only if GDM tells it its version, and /run/systemd/seats exists."""
+
+        def answer(call: Message) -> Message | None:
+            return Message.new_method_return(call, "v", [Variant("s", "48.0")]) if call.member == "Get" else None
+
+        bus = self.connect("SYSTEM")
+        bus.add_message_handler(answer)
+        self.portal.call(bus.request_name, "org.gnome.DisplayManager")
+
+    def _send_keys(self, events: list[list[int]]) -> None:
+        self.js(f"{events}.forEach(event => rig.keyboard.notify_key(GLib.get_monotonic_time(), ...event))")
 
     def _enter_root(self) -> None:
         """Makes `inside COMMAND` run there. All such processes end with the namespace."""

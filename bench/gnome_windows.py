@@ -3,7 +3,9 @@
 import json
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,3 +79,13 @@ class Field(Window):
     @property
     def preedit(self) -> str:
         return str(self.states[-1]["preedit"])
+
+
+WINDOWS: dict[str, Callable[..., Window]] = {
+    "gtk4": partial(Field, gtk=4),
+    "gtk3": partial(Field, gtk=3),
+    "terminal": partial(Terminal, program="gnome-terminal"),
+    "xwayland": partial(Field, gtk=3, x11=True),
+    "xwayland-gtk4": partial(Field, gtk=4, x11=True),
+    "xterm": partial(Terminal, program="xterm"),
+}

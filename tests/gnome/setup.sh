@@ -5,8 +5,8 @@ set -euo pipefail
 source "$(dirname "$(realpath "$0")")/../../packaging/system-packages.sh"
 
 root=${XDG_CACHE_HOME:-$HOME/.cache}/quoth-rigs/gnome-48
-packages="base-files base-passwd coreutils dash libc-bin gnome-shell dbus-daemon libglib2.0-bin xwayland ibus ibus-gtk3
-    gnome-terminal xterm xclip gir1.2-gtk-3.0 librsvg2-common fonts-cantarell fonts-dejavu-core"
+packages="base-files base-passwd coreutils dash libc-bin gnome-shell dbus-daemon libglib2.0-bin xwayland ibus
+    ibus-gtk3 ibus-gtk4 gnome-terminal xterm xclip gir1.2-gtk-3.0 librsvg2-common fonts-cantarell fonts-dejavu-core"
 # Dependencies that no test uses. apt is told that they are there already.
 unused="gnome-control-center desktop-base tecla gstreamer1.0-pipewire ibus-data python3 python3-gi python3-ibus-1.0 perl
     systemd systemd-sysv udev libpam-systemd pipewire-audio"

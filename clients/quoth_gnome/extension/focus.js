@@ -2,7 +2,6 @@
 
 import Clutter from 'gi://Clutter';
 import IBus from 'gi://IBus';
-import Meta from 'gi://Meta';
 import Shell from 'gi://Shell';
 
 import {getIBusManager} from 'resource:///org/gnome/shell/misc/ibusManager.js';
@@ -16,7 +15,7 @@ function hasHint(hint) {
 
 export class Focus {
     constructor(scope) {
-        // X11 windows bypass the Shell's input method, but many tell IBus what kind of field they have.
+        // X11 and some Qt windows bypass the Shell's input method, but may tell IBus of a password field.
         scope.connect(getIBusManager(), 'set-content-type', (_manager, purpose) => {
             this._ibusPurpose = purpose;
         });
@@ -44,10 +43,8 @@ export class Focus {
     }
 
     get isPassword() {
-        if (!this.hasInputMethod) {
-            return global.display.focus_window?.get_client_type() === Meta.WindowClientType.X11 &&
-                [IBus.InputPurpose.PASSWORD, IBus.InputPurpose.PIN].includes(this._ibusPurpose);
-        }
+        if (!this.hasInputMethod)
+            return [IBus.InputPurpose.PASSWORD, IBus.InputPurpose.PIN].includes(this._ibusPurpose);
         return Main.inputMethod.content_purpose === Clutter.InputContentPurpose.PASSWORD ||
             hasHint(Clutter.InputContentHintFlags.HIDDEN_TEXT);
     }

@@ -60,13 +60,13 @@ export class Keys extends EventEmitter {
                     this._onRelease((time - this._press.eventTime) >>> 0);
             });
         }
-        // Super+Escape and Alt+Escape are GNOME's own and cannot be grabbed, but they can be intercepted.
+        // Super+Escape and Alt+Escape are GNOME's own and cannot be grabbed, but they can be seen.
+        // Filtering them out would hand the Escape to the window.
         scope.connect(global.window_manager, 'filter-keybinding', (_manager, binding) => {
-            const cancels = this._escapes.length > 0 && binding.is_builtin() &&
-                Clutter.get_current_event()?.get_key_symbol() === Clutter.KEY_Escape;
-            if (cancels)
+            const isEscape = Clutter.get_current_event()?.get_key_symbol() === Clutter.KEY_Escape;
+            if (isEscape && binding.is_builtin() && this._escapes.length)
                 this.emit('escape');
-            return cancels;
+            return false;
         });
     }
 

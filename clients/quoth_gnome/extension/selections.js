@@ -4,6 +4,9 @@ import Gio from 'gi://Gio';
 import GLib from 'gi://GLib';
 import Meta from 'gi://Meta';
 
+// Shell 45 has no GioUnix, and later ones warn of the old name.
+const UnixOutputStream = await import('gi://GioUnix').then(unix => unix.default.OutputStream, () => Gio.UnixOutputStream);
+
 export const TEXT = 'text/plain;charset=utf-8';
 const READ_MS = 1500;
 const REMOTE = 'org.gnome.Mutter.RemoteDesktop';
@@ -86,7 +89,7 @@ export class Offer {
         if (name === this._awaited?.name)
             this._awaited.resolve();
         const [, descriptors] = await this._scope.call(this._session, 'SelectionWrite', new GLib.Variant('(u)', [serial]));
-        const pipe = new Gio.UnixOutputStream({fd: descriptors.steal_fds()[0], close_fd: true});
+        const pipe = new UnixOutputStream({fd: descriptors.steal_fds()[0], close_fd: true});
         pipe.splice_async(source, Gio.OutputStreamSpliceFlags.CLOSE_TARGET, GLib.PRIORITY_DEFAULT, null, null);
     }
 }
