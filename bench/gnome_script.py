@@ -52,15 +52,15 @@ class Script:
     def partial(self, text: str) -> None:
         self.emit("Partial", "uss", 0, "", text)
 
-    def final(self, text: str) -> float:
-        """Returns the time just before it was sent."""
-        began = time.monotonic()
+    def final(self, text: str) -> None:
         self.emit("Final", "ussdd", 0, text, "en", 0.0, 1.0)
-        return began
 
-    def finish(self, text: str) -> None:
+    def finish(self, text: str) -> float:
+        """Returns the time just before the final was sent."""
+        began = time.monotonic()
         self.final(text)
         self.emit("Done", "s", text)
+        return began
 
     def emit(self, member: str, signature: str = "", *body: Any) -> None:
         self._gnome.portal.call(self._bus.send, self._signal(member, signature, *body))

@@ -36,8 +36,12 @@ const seat = global.stage.context.get_backend().get_default_seat();
 globalThis.rig = {keyboard: seat.create_virtual_device(imports.gi.Clutter.InputDeviceType.KEYBOARD_DEVICE), told: []};
 Main.messageTray.getSources().forEach(source => source.destroy());
 Main.messageTray.connect('source-added', (_tray, source) =>
-    source.connect('notification-added', (_source, {title, body}) => title === 'Quoth' && rig.told.push(body)));
+    source.connect('notification-added', (_source, {title, body}) => /^Quoth/.test(title) && rig.told.push(body)));
 """
+
+
+class MissingRigError(RuntimeError):
+    pass
 
 
 class Gnome(Desktop):
@@ -47,7 +51,7 @@ class Gnome(Desktop):
         super().__init__()
         if not (ROOT / ".version").exists() or os.geteuid():
             self.close()
-            raise RuntimeError("Run tests/gnome/setup.sh first, and then this, both as root.")
+            raise MissingRigError("Run tests/gnome/setup.sh first, and then this, both as root.")
         self.environment |= {
             "PATH": f"{self.home}/bin:{os.defpath}:/usr/sbin",
             "XDG_CURRENT_DESKTOP": "GNOME",

@@ -3,7 +3,7 @@
 import pytest
 
 from bench.desktop import wait_for
-from bench.gnome_shell import ESCAPE, F9, SHORTCUT, SUPER, X, Y
+from bench.gnome_shell import ESCAPE, F9, SHIFT, SHORTCUT, SUPER, X, Y
 from quoth_gnome.package import SCHEMA
 from tests.gnome.support import becomes, menu_item, overlay, shows, told
 
@@ -51,6 +51,28 @@ def test_a_shortcut_with_no_modifier_can_be_held(gnome, script, open_window, cho
     script.let_go(F9)
     script.finish("Held.")
     shows(field, "Held.")
+
+
+def test_a_release_that_the_shell_misses_is_made_up_for_by_the_next_press(gnome, script, open_window, choose):
+    open_window()
+    choose("F9", "F9")
+    script.hold(F9)
+    gnome.press(SHIFT)
+    gnome.release(F9, SHIFT)
+    gnome.tap(F9)
+    script.expect("Stop")
+    script.finish("")
+
+
+def test_repeats_that_queue_behind_a_stalled_shell_start_no_second_take(gnome, script, open_window):
+    field = open_window()
+    script.hold()
+    await_repeats(gnome, 1)
+    gnome.js(f"GLib.usleep(2e5); [{SUPER}, {X}].forEach(key => rig.keyboard.notify_key(0, key, 0)); GLib.usleep(1e5)")
+    script.expect("Stop")
+    script.finish("Once.")
+    shows(field, "Once.")
+    assert script.calls == []
 
 
 def test_a_shortcut_that_is_taken_is_reported(gnome, choose):

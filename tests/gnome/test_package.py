@@ -84,18 +84,18 @@ def test_the_doctor_follows_an_installation_from_start_to_removal():
 @pytest.mark.slow
 def test_what_is_entered_in_the_preferences_reaches_the_daemon(gnome, script):
     def await_window(count):
-        windows = "global.display.list_all_windows()"
-        wait_for(lambda: gnome.js(f"{windows}.length === {count} && global.display.focus_window === {windows}.sort((a, b) => a.get_id() - b.get_id()).at(-1)"), 60)
+        """The first is the preferences, and the second its dialog."""
+        focused = "global.display.focus_window"
+        state = f"[global.display.list_all_windows().length, {focused} && 1 + !!{focused}.get_transient_for()]"
+        wait_for(lambda: gnome.js(state) == [count, count], 60)
 
     def label(start):
         return gnome.js(f"{menu_item(start)}.label.text")
 
     gnome.js(f"{menu_item('Preferences')}.activate(null)")
     await_window(1)
-    import time; time.sleep(1); open('/tmp/p0.png','wb').write(gnome.screenshot())
     gnome.tap(ENTER)
     await_window(2)
-    time.sleep(1); open('/tmp/p1.png','wb').write(gnome.screenshot())
     gnome.tap(Y)  # refused, since it could no longer be typed
     gnome.tap(CONTROL, F9)
     becomes(lambda: label("Hold"), "Hold Control+F9 and speak")
@@ -104,7 +104,6 @@ def test_what_is_entered_in_the_preferences_reaches_the_daemon(gnome, script):
         gnome.tap(key)
     becomes(lambda: label("Language"), "Language: German")
     wait_for(lambda: gnome.js(f"Main.extensionManager.lookup('{UUID}').stateObj.getSettings().get_string('glossary')"))
-    time.sleep(1); open('/tmp/p2.png','wb').write(gnome.screenshot())
     script.hold(CONTROL, F9)
     script.let_go(F9, CONTROL)
     script.finish("")

@@ -74,7 +74,7 @@ def test_hold_speak_and_let_go(gnome, open_window, say, name):
     let_go(gnome)
     shows(window, SENTENCE)
     assert not gnome.microphone_in_use() and not is_recording_shown(gnome)
-    assert "report" not in gnome.log
+    assert "Friday" not in gnome.log
 
 
 def test_hands_free_types_at_a_pause_and_continues_the_field_s_text(gnome, open_window, say):

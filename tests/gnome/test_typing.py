@@ -160,8 +160,7 @@ def test_a_window_that_does_not_paste_is_reported_without_the_text(gnome, script
     open_window(kind="button")
     select(gnome, "copied")
     script.dictate("Secret")
-    message = told(gnome)
-    assert "did not take it" in message and "Copy Last Dictation" in message and "Secret" not in message
+    assert told(gnome) == "The window did not take it. Copy the text from Quoth’s menu."
     becomes(lambda: selection(gnome), "copied")
 
 

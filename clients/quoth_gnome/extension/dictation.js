@@ -9,8 +9,8 @@ import {Typist} from './typist.js';
 
 const TAP_MS = 300;
 
-function tell(message) {
-    Main.notify('Quoth', message);
+function tell(message, title = 'Quoth') {
+    Main.notify(title, message);
 }
 
 class Take {
@@ -162,7 +162,7 @@ export class Dictation {
         this._show();
         const problem = await typed;
         if (problem) {
-            tell(`${problem}, so the dictation was not typed. Choose “Copy Last Dictation” in Quoth’s menu.`);
+            tell(`${problem}. Copy the text from Quoth’s menu.`, 'Quoth did not type that');
             if (take.handsFree && this._takes.includes(take))
                 this._stop(take);
         }

@@ -97,8 +97,9 @@ export class Keys extends EventEmitter {
     }
 
     async _onPress(eventTime) {
-        if (this._press)
-            return; // auto-repeat
+        // Not left to IGNORE_AUTOREPEAT, with which some versions report no release.
+        if (Clutter.get_current_event()?.get_flags() & Clutter.EventFlags.FLAG_REPEATED)
+            return;
         const press = this._press = {eventTime, seenAt: GLib.get_monotonic_time()};
         this.emit('pressed');
         if (!this._mask && this._reportsRelease)
