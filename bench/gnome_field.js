@@ -1,11 +1,12 @@
 /* global ARGV, imports, print */
-// A GTK window with one field, for the GNOME rig: gjs gnome_field.js VERSION KIND [TEXT [CURSOR]].
+// A GTK window with one field, for the GNOME rig: gjs gnome_field.js APP VERSION KIND TEXT CURSOR.
 // It prints a line of JSON at each change, stamped with the monotonic clock.
 
-const [version, kind, text = '', cursor = -1] = ARGV;
+const [app, version, kind, text, cursor] = ARGV;
 imports.gi.versions.Gtk = version;
 const {GLib, Gtk} = imports.gi;
 const isGtk3 = version === '3.0';
+GLib.set_prgname(app);
 Gtk.init(...isGtk3 ? [null] : []);
 
 const state = {text, preedit: '', focused: false};

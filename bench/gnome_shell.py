@@ -29,7 +29,8 @@ mkdir -p -m 1777 tmp/.X11-unix; mkdir -p run/systemd/seats ".$HOME"; mount --bin
 exec chroot . sh -c 'touch "$HOME/mounted"; sleep infinity & wait'
 """
 _BUS = """<busconfig><type>session</type><listen>{}</listen><servicedir>{}</servicedir>
-<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy></busconfig>"""
+<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>
+</busconfig>"""
 _SERVICES = ("ca.desrt.dconf", "org.gnome.Terminal", "org.gnome.Shell.Extensions")
 _INSTRUMENTS = """
 const seat = global.stage.context.get_backend().get_default_seat();
@@ -116,14 +117,18 @@ class Gnome(Desktop):
 
     def call(self, name: str, path: str, interface: str, member: str, signature: str = "", *body: Any) -> Any:
         """Returns the reply's last value."""
-        reply = self.portal.call(self._bus.call, Message(name, path, interface, member, signature=signature, body=[*body]))
+        reply = self.portal.call(
+            self._bus.call, Message(name, path, interface, member, signature=signature, body=[*body])
+        )
         if reply.message_type is MessageType.ERROR or reply.body[:-1] == [False]:
             raise DBusError(reply.error_name or f"{name}.Failed", reply.body[-1])
         return reply.body[-1] if reply.body else None
 
     def js(self, code: str) -> Any:
         """Evaluate in the Shell."""
-        return json.loads(self.call("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell", "Eval", "s", code) or "null")
+        return json.loads(
+            self.call("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell", "Eval", "s", code) or "null"
+        )
 
     def set(self, schema: str, key: str, value: str) -> None:
         folder = self.home / ".local/share/gnome-shell/extensions" / UUID / "schemas"

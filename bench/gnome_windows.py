@@ -58,13 +58,20 @@ class Terminal(Window):
 
 
 class Field(Window):
-    """A GTK window with a text view, a password entry or only a button."""
+    """A GTK window with a text view, a password entry or only a button. `app` names its desktop entry, if any."""
 
     def __init__(
-        self, gnome: Gnome, gtk: int = 4, kind: str = "text", text: str = "", cursor: int = -1, x11: bool = False
+        self,
+        gnome: Gnome,
+        gtk: int = 4,
+        kind: str = "text",
+        text: str = "",
+        cursor: int = -1,
+        x11: bool = False,
+        app: str = "notes",
     ) -> None:
         script = shutil.copy(Path(__file__).with_name("gnome_field.js"), gnome.home)
-        command = ("sh", "-c", 'exec gjs "$@" > "$OUTPUT"', "sh", script, f"{gtk}.0", kind, text, str(cursor))
+        command = ("sh", "-c", 'exec gjs "$@" > "$OUTPUT"', "sh", str(script), app, f"{gtk}.0", kind, text, str(cursor))
         super().__init__(gnome, *command, x11=x11, input_method=kind != "button")
         wait_for(lambda: self.states and self.states[-1]["focused"])
 

@@ -13,6 +13,11 @@ from quoth_gnome.package import UUID
 @pytest.fixture(scope="module")
 def session():
     with Gnome() as gnome:
+        entries = gnome.home / ".local/share/applications"
+        entries.mkdir()
+        for app, categories in (("writer", "TextEditor;"), ("coder", "TextEditor;Development;IDE;")):
+            entry = f"[Desktop Entry]\nType=Application\nName={app}\nExec=true\nCategories={categories}\n"
+            (entries / f"{app}.desktop").write_text(entry)
         gnome.log_in()
         yield gnome
 

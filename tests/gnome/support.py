@@ -8,7 +8,7 @@ UNICODE = "Grüße ÄÖÜ 日本語 🎤"
 def becomes(read, expected):
     """Like waiting for it, but a failure shows what came instead."""
     with suppress(TimeoutError):
-        wait_for(lambda: read() == expected, 6)
+        wait_for(lambda: read() == expected)
     assert (got := read()) == expected, f"{got!r:.200} is not {expected!r:.200}"
 
 
@@ -17,7 +17,7 @@ def shows(window, text):
 
 
 def told(gnome):
-    [message] = wait_for(gnome.notifications, 6)
+    [message] = wait_for(gnome.notifications)
     return message
 
 

@@ -91,14 +91,18 @@ def test_a_burst_of_finals_and_a_long_one_arrive_whole_and_in_order(script, open
     shows(window, "".join(finals) + ".")
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [("gtk4", "ls\nrm a b [A c"), *((name, "ls rm a b [A c") for name in ("terminal", "xterm", "xwayland"))],
-)
-def test_control_characters_never_act_as_keys(script, open_window, name, expected):
+@pytest.mark.parametrize("name", ["gtk4", "terminal", "xterm", "xwayland"])
+def test_control_characters_never_act_as_keys(script, open_window, name):
     window = open_window(name)
     script.dictate("ls\nrm\ra\x08\x7fb\x1b[A\t\x03c")
-    shows(window, expected)
+    shows(window, "ls rm a b [A c")
+
+
+@pytest.mark.parametrize(("app", "expected"), [("writer", "One\n\nTwo"), ("coder", "One Two")])
+def test_line_breaks_are_kept_only_in_an_app_for_writing(script, open_window, app, expected):
+    field = open_window(app=app)
+    script.dictate("One\n\nTwo")
+    shows(field, expected)
 
 
 def test_pasting_waits_for_a_held_modifier(gnome, script, open_window):
@@ -147,7 +151,7 @@ def test_pasted_text_is_marked_for_clipboard_histories_and_an_empty_clipboard_st
         selection.set_owner(1, nothing);
         selection.unset_owner(1, nothing);
         rig.offers = [];
-        selection.connect('owner-changed', (_selection, _type, source) => rig.offers.push(source?.get_mimetypes() ?? []));
+        selection.connect('owner-changed', (_, __, source) => rig.offers.push(source?.get_mimetypes() ?? []));
     }""")
     script.dictate("Private")
     shows(field, "Private")
@@ -182,8 +186,7 @@ def test_after_a_change_of_focus_nothing_is_typed_anywhere(gnome, script, open_w
 @pytest.mark.parametrize("name", ["gtk4", "gtk3", "xwayland-gtk4"])
 def test_a_password_field_is_refused(gnome, script, open_window, name):
     field = open_window(name, kind="password")
-    gnome.tap(Y)
-    shows(field, "y")
+    wait_for(lambda: gnome.tap(Y) or field.text)  # a new window drops keys until it has reached IBus
     gnome.tap(*SHORTCUT)
     assert told(gnome) == "Dictation is off in password fields."
     assert script.calls == []

@@ -7,21 +7,20 @@ import Shell from 'gi://Shell';
 import {getIBusManager} from 'resource:///org/gnome/shell/misc/ibusManager.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-const MAY_HOLD_A_TERMINAL = /\b(TerminalEmulator|IDE|WebBrowser)\b/;
-
-function hasHint(hint) {
-    return (Main.inputMethod.content_hints & hint) !== 0;
-}
+const IBUS_SECRETS = [IBus.InputPurpose.PASSWORD, IBus.InputPurpose.PIN];
+// Categories in an app's desktop entry.
+const FOR_WRITING = /\b(TextEditor|Office|Email)\b/;
+const MAY_HOLD_A_TERMINAL = /\b(TerminalEmulator|Development|IDE|WebBrowser)\b/;
 
 export class Focus {
     constructor(scope) {
         // X11 and some Qt windows bypass the Shell's input method, but may tell IBus of a password field.
-        scope.connect(getIBusManager(), 'set-content-type', (_manager, purpose) => {
-            this._ibusPurpose = purpose;
-        });
-        scope.connect(getIBusManager(), 'focus-out', () => {
-            this._ibusPurpose = null;
-        });
+        // IBus repeats the last field's purpose after that has lost the focus, so the two are kept apart.
+        this._ibus = {focused: false, purpose: null};
+        const ibus = getIBusManager();
+        scope.connect(ibus, 'set-content-type', (_ibus, purpose) => Object.assign(this._ibus, {purpose}));
+        scope.connect(ibus, 'focus-in', () => Object.assign(this._ibus, {focused: true}));
+        scope.connect(ibus, 'focus-out', () => Object.assign(this._ibus, {focused: false}));
     }
 
     /** Wayland windows all share one `input`, so two fields of one window look alike. */
@@ -44,9 +43,9 @@ export class Focus {
 
     get isPassword() {
         if (!this.hasInputMethod)
-            return [IBus.InputPurpose.PASSWORD, IBus.InputPurpose.PIN].includes(this._ibusPurpose);
+            return this._ibus.focused && IBUS_SECRETS.includes(this._ibus.purpose);
         return Main.inputMethod.content_purpose === Clutter.InputContentPurpose.PASSWORD ||
-            hasHint(Clutter.InputContentHintFlags.HIDDEN_TEXT);
+            Boolean(Main.inputMethod.content_hints & Clutter.InputContentHintFlags.HIDDEN_TEXT);
     }
 
     /** {before, after}, without the selection that the text will replace; null if the field does not say. */
@@ -69,9 +68,9 @@ export class Focus {
     get takesLineBreaks() {
         if (!this.surroundings || Main.inputMethod.content_purpose !== Clutter.InputContentPurpose.NORMAL)
             return false;
-        // A terminal inside a page or an editor claims to be an ordinary field, but asks for no spell checking.
+        // A terminal inside a page or an editor claims to be an ordinary field, so the app has to vouch for it.
         const categories = Shell.WindowTracker.get_default().focus_app?.app_info?.get_categories() ?? '';
-        return !MAY_HOLD_A_TERMINAL.test(categories) || hasHint(Clutter.InputContentHintFlags.SPELLCHECK);
+        return FOR_WRITING.test(categories) && !MAY_HOLD_A_TERMINAL.test(categories);
     }
 
     get _isTerminal() {

@@ -8,7 +8,7 @@ import Shell from 'gi://Shell';
 import {EventEmitter} from 'resource:///org/gnome/shell/misc/signals.js';
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-const POLL_MS = 15;
+export const POLL_MS = 15;
 const MODIFIERS = [
     [/<shift>/i, Clutter.ModifierType.SHIFT_MASK],
     [/<(control|ctrl|ctl|primary)>/i, Clutter.ModifierType.CONTROL_MASK],

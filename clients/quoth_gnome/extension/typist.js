@@ -4,13 +4,12 @@ import Clutter from 'gi://Clutter';
 
 import * as Main from 'resource:///org/gnome/shell/ui/main.js';
 
-import {heldModifiers} from './keys.js';
+import {POLL_MS, heldModifiers} from './keys.js';
 import {Paster} from './paster.js';
 
 // A Wayland message holds about 4000 bytes, and a character up to four.
 const PIECES = /.{1,700}/gsu;
 const TAIL = /.{0,700}$/su;
-const POLL_MS = 15;
 
 function withoutControls(text, keepLineBreaks = false) {
     return text.replace(/[\p{Cc}\u2028\u2029]+/gu, run => (keepLineBreaks && run.replace(/[^\n]/g, '')) || ' ');
