@@ -169,7 +169,8 @@ class Gnome(Desktop):
 
     def _enter_root(self) -> None:
         """Makes `inside COMMAND` run there. All such processes end with the namespace."""
-        namespaces = ("--mount", "--net", "--pid")
+        # Seeing no systemd unit in /sys and its own cgroup, the Shell starts Xwayland without systemd.
+        namespaces = ("--mount", "--net", "--pid", "--cgroup")
         holder = self.spawn("unshare", *namespaces, "--fork", "--kill-child", "sh", "-ec", _MOUNTS, str(ROOT))
         wait_for((self.home / "mounted").exists)
         first = psutil.Process(holder.pid).children()[0].pid

@@ -3,6 +3,7 @@ from contextlib import suppress
 from bench.desktop import wait_for
 
 UNICODE = "Grüße ÄÖÜ 日本語 🎤"
+SENSITIVE = "x-kde-passwordManagerHint"
 
 
 def becomes(read, expected):
@@ -35,8 +36,13 @@ def menu_item(label):
     return f"Main.panel.statusArea.quoth.menu._getMenuItems().find(item => item.label.text.startsWith('{label}'))"
 
 
+def formats(gnome):
+    return gnome.js("global.display.get_selection().get_mimetypes(Meta.SelectionType.SELECTION_CLIPBOARD)")
+
+
 def selection(gnome, name="clipboard", target="UTF8_STRING"):
-    """As another program would read it."""
+    """As another program would read it, once the extension has given it back."""
+    wait_for(lambda: SENSITIVE not in formats(gnome))
     return gnome.run("inside", "xclip", "-o", "-selection", name, "-t", target, env=gnome.x11, timeout=30).stdout
 
 

@@ -5,7 +5,7 @@ import pytest
 from bench.desktop import wait_for
 from bench.gnome_shell import CONTROL, ESCAPE, SHORTCUT, SUPER, X, Y
 from bench.gnome_windows import WINDOWS
-from tests.gnome.support import UNICODE, becomes, overlay, select, selection, shows, told
+from tests.gnome.support import SENSITIVE, UNICODE, becomes, formats, overlay, select, selection, shows, told
 
 pytestmark = pytest.mark.slow
 
@@ -135,12 +135,11 @@ def test_pasting_keeps_every_format_of_the_clipboard(gnome, script, open_window)
     gnome.tap(CONTROL, C)
     field = open_window("xwayland")
     becomes(lambda: selection(gnome), "Formatted")
-    formats = gnome.js("global.display.get_selection().get_mimetypes(1)")
+    assert rich in formats(gnome)
     script.dictate("Plain")
     shows(field, "Plain")
     becomes(lambda: selection(gnome), "Formatted")
     becomes(lambda: rich in selection(gnome, target="TARGETS"), True)
-    assert rich in formats
 
 
 def test_pasted_text_is_marked_for_clipboard_histories_and_an_empty_clipboard_stays_empty(gnome, script, open_window):
@@ -156,8 +155,8 @@ def test_pasted_text_is_marked_for_clipboard_histories_and_an_empty_clipboard_st
     script.dictate("Private")
     shows(field, "Private")
     becomes(lambda: "Private" in selection(gnome) + selection(gnome, "primary"), False)
-    becomes(lambda: gnome.js("global.display.get_selection().get_mimetypes(1)"), [])
-    assert "x-kde-passwordManagerHint" in gnome.js("rig.offers")[0]
+    becomes(lambda: formats(gnome), [])
+    assert SENSITIVE in gnome.js("rig.offers")[0]
 
 
 def test_a_window_that_does_not_paste_is_reported_without_the_text(gnome, script, open_window):

@@ -56,7 +56,7 @@ export class Offer {
     constructor(scope) {
         this._scope = scope;
         scope.subscribe(REMOTE, SESSION, (signal, name, serial) => {
-            if (signal === 'SelectionTransfer' && this._formats?.has(name))
+            if (signal === 'SelectionTransfer')
                 this._serve(name, serial).catch(() => {}); // the reader has gone
         });
     }
@@ -85,7 +85,8 @@ export class Offer {
     }
 
     async _serve(name, serial) {
-        const source = Gio.MemoryInputStream.new_from_bytes(this._formats.get(name));
+        // A request that comes too late gets nothing, since one with no answer would hang its window.
+        const source = Gio.MemoryInputStream.new_from_bytes(this._formats?.get(name) ?? new GLib.Bytes([]));
         if (name === this._awaited?.name)
             this._awaited.resolve();
         const [, descriptors] = await this._scope.call(this._session, 'SelectionWrite', new GLib.Variant('(u)', [serial]));
