@@ -10,6 +10,7 @@ import typer
 
 from quoth.errors import explain
 from quoth.privacy import keep_private
+from quoth_desktop.commands import commands as desktop_commands
 
 app = typer.Typer(
     help="Streaming dictation with Whisper, on this machine.",
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 models = typer.Typer(help="List, pull and remove models.", rich_markup_mode=None)
 app.add_typer(models, name="models")
+app.add_typer(desktop_commands)
 
 ModelFlag = Annotated[str | None, typer.Option(help="auto, a name such as small, a Hugging Face id or a folder.")]
 EngineFlag = Annotated[str | None, typer.Option(help="auto or cpu.")]

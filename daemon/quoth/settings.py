@@ -56,6 +56,7 @@ class Settings(Strict):
     glossary: Texts = Field((), repr=False)
     replacements: Annotated[dict[Text, str], BeforeValidator(_structured)] = Field({}, repr=False)
     microphone: str | None = None
+    hotkey: Text = "Super+X"
     vad: Annotated[Literal["silero", "webrtc"], AnyCase] = "silero"
     host: Text = "127.0.0.1"
     port: int = Field(7868, ge=0, le=65535)

@@ -1,0 +1,1 @@
+"""What KWin needs in place of the protocols that other compositors offer."""

@@ -1,0 +1,1 @@
+"""The hotkey, focus and typing on X11."""
