@@ -13,6 +13,7 @@ from quoth_desktop.wayland import protocols
 from quoth_desktop.wayland.clipboard import Clipboard
 from quoth_desktop.wayland.focus import ToplevelFocus
 from quoth_desktop.wayland.input_method import InputMethod
+from quoth_desktop.wayland.keys_or_paste import KeysOrPaste
 from quoth_desktop.wayland.virtual_keyboard import VirtualKeyboard
 from quoth_desktop.wayland.wire import Wayland
 from quoth_desktop.x11.display import open_display
@@ -45,8 +46,10 @@ async def _open_wayland(bus: MessageBus, wayland: Wayland, tasks: TaskGroup) -> 
 
     keyboard: Keyboard | None = None
     if wayland.offers(protocols.VIRTUAL_KEYBOARDS):
-        keyboard = VirtualKeyboard(wayland)
-    elif Clipboard.is_offered(wayland) and await (keys := PortalKeys(bus, wayland)).portal.is_offered():
+        keyboard = virtual = VirtualKeyboard(wayland)
+        if Clipboard.is_offered(wayland):
+            keyboard = KeysOrPaste(virtual, Clipboard(wayland, virtual, tasks))
+    elif Clipboard.is_offered(wayland) and await (keys := PortalKeys(bus)).portal.is_offered():
         keyboard = Clipboard(wayland, keys, tasks)
         services.append(keys.run)
 

@@ -55,9 +55,8 @@ class Portal:
     async def request(self, member: str, signature: str, *body: Any, **options: Variant) -> dict[str, Variant]:
         """Waits for as long as the user takes over a dialog. A refusal is a DBusError."""
         self._token, self._answered, self._results = f"quoth{secrets.token_hex(8)}", anyio.Event(), None
-        await self.remote.call(
-            member, signature + "a{sv}", *body, options | {"handle_token": Variant("s", self._token)}
-        )
+        options["handle_token"] = Variant("s", self._token)
+        await self.remote.call(member, signature + "a{sv}", *body, options)
         await self._answered.wait()
         if self._results is None:
             raise DBusError(f"{_PREFIX}.Error.Cancelled", f"{member} was refused")

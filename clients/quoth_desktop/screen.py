@@ -1,7 +1,7 @@
 """What a desktop offers for putting text into a window."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -19,7 +19,8 @@ class Focus(Protocol):
 class Keyboard(Protocol):
     """A way of typing that works in any window, by sending keys."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     async def is_busy(self) -> bool:
         """Whether a key that the user holds would change the meaning of ours."""
@@ -34,7 +35,7 @@ class Screen:
     input_method: InputMethod | None
     keyboard: Keyboard | None
     # What has to run beside the client for those to work.
-    services: Sequence[Callable[[], Awaitable[None]]] = ()
+    services: Sequence[Callable[[], Coroutine[None, None, None]]] = ()
 
 
 def printable(text: str, line_breaks: bool = False) -> str:

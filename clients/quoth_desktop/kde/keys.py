@@ -4,35 +4,27 @@ KWin has no virtual-keyboard protocol and keeps its input method for a program t
 send keysyms too, but all except recent KWins drop those that the layout lacks, so it is used only to paste.
 """
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import anyio
 from dbus_fast import DBusError, Variant
 from dbus_fast.aio import MessageBus
+from Xlib.error import ConnectionClosedError
 
 from quoth.errors import QuothError
 from quoth.paths import token_file
+from quoth_desktop.keys import INSERT, SHIFT
 from quoth_desktop.portal import Portal
-from quoth_desktop.wayland.protocols import KEY_STATE
-from quoth_desktop.wayland.wire import Wayland
+from quoth_desktop.x11.display import is_modifier_held, open_display
 
-SHIFT, INSERT = 42, 110  # evdev codes
 KEYBOARD, UNTIL_REVOKED = 1, 2
-# The version of KWin's key state that tells of held modifiers, and the state that it gives them.
-MODIFIERS_VERSION, PRESSED = 5, 3
 
 
 class PortalKeys:
-    def __init__(self, bus: MessageBus, wayland: Wayland) -> None:
+    def __init__(self, bus: MessageBus) -> None:
         self.portal = Portal(bus, "RemoteDesktop")
-        self._wayland = wayland
         self._granted = False
         self._wanted = anyio.Event()
-        self._states: dict[int, int] = {}
-        self._key_state = None
-        if wayland.offers(KEY_STATE, MODIFIERS_VERSION):
-            self._key_state = wayland.bind(KEY_STATE, MODIFIERS_VERSION)
-            self._key_state.on["stateChanged"] = self._states.__setitem__
 
     async def run(self) -> None:
         """Asks at once, since a dialog during a take would take the focus. After a refusal, asks when next needed."""
@@ -47,10 +39,10 @@ class PortalKeys:
             await self._wanted.wait()
 
     async def is_busy(self) -> bool:
-        if self._key_state:
-            self._key_state.send("fetchStates")
-            await self._wayland.roundtrip()
-        return PRESSED in self._states.values()
+        """KWin tells Wayland programs nothing of held modifiers, but shows them to X11 ones, for their hotkeys."""
+        with suppress(QuothError, ConnectionClosedError), closing(open_display()) as display:
+            return is_modifier_held(display)
+        return False
 
     async def press_paste(self) -> None:
         if not self._granted:

@@ -51,7 +51,7 @@ class Clipboard:
         read = anyio.Event()
         content = dict.fromkeys(TEXT_TYPES, text.encode()) | SECRET
         sources = {
-            kind: self._selections.write(kind, content, lambda mime_type: mime_type in SECRET or read.set())
+            kind: self._selections.write(kind, content, lambda mime_type: None if mime_type in SECRET else read.set())
             for kind in KINDS
         }
         try:

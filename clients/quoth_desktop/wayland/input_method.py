@@ -70,7 +70,7 @@ class InputMethod:
 
     def close(self) -> None:
         if self._proxy:
-            self._proxy.send("destroy").on = {}
+            self._proxy.send("destroy")
             self._wayland.flush()
         self._proxy, self.field, self._pending, self._serial, self._preedit = None, None, None, 0, ""
 
@@ -91,7 +91,7 @@ class InputMethod:
 
     async def _settle(self) -> None:
         """A compositor may drop a request that crosses an update from the window, so let those pass first."""
-        await anyio.sleep(self._active_at + QUIET_SECONDS - time.monotonic())
+        await anyio.sleep(max(0, self._active_at + QUIET_SECONDS - time.monotonic()))
         await self._wayland.roundtrip()
 
     async def _apply(self, request: str, *arguments: object) -> bool:

@@ -7,7 +7,6 @@ a new object.
 INPUT_METHODS = "zwp_input_method_manager_v2"
 VIRTUAL_KEYBOARDS = "zwp_virtual_keyboard_manager_v1"
 TOPLEVELS = "zwlr_foreign_toplevel_manager_v1"
-KEY_STATE = "org_kde_kwin_keystate"
 # The standard protocol and the older one that it was copied from, with the version that has the primary selection.
 DATA_CONTROLS = {"ext_data_control_manager_v1": 1, "zwlr_data_control_manager_v1": 2}
 
@@ -56,7 +55,6 @@ INTERFACES: dict[str, tuple[Messages, Messages]] = {
         },
         {"title": "s", "app_id": "s", "output_enter": "o", "output_leave": "o", "state": "a", "done": "", "closed": ""},
     ),
-    KEY_STATE: ({"fetchStates": ""}, {"stateChanged": "u u"}),
     **dict.fromkeys(DATA_CONTROLS, ({"create_data_source": "data_source", "get_data_device": "data_device o"}, {})),
     "data_device": (
         {"set_selection": "o", "destroy": "", "set_primary_selection": "o"},

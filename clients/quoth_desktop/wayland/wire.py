@@ -35,10 +35,7 @@ class Proxy:
         """Queue a request. Returns the object that it creates, if any, else this one."""
         result, body, given = self, b"", iter(arguments)
         for kind in self.requests[request].split():
-            if kind in INTERFACES:
-                value = result = self.wayland.create(kind)
-            else:
-                value = next(given)
+            value: Any = (result := self.wayland.create(kind)) if kind in INTERFACES else next(given)
             if kind == "h":
                 self.wayland.outgoing_descriptors.append(os.dup(value))
             elif kind == "s":
@@ -46,13 +43,15 @@ class Proxy:
                 body += struct.pack("=I", len(text)) + text + bytes(-len(text) % 4)
             else:
                 body += struct.pack("=i" if kind == "i" else "=I", value.number if isinstance(value, Proxy) else value)
+        if request == "destroy":
+            self.on = {}  # events that are already on their way must not act on it
         opcode = list(self.requests).index(request)
         self.wayland.outgoing += _HEADER.pack(self.number, (_HEADER.size + len(body)) << 16 | opcode) + body
         return result
 
     def receive(self, opcode: int, body: bytes) -> None:
         event, signature = list(self.events.items())[opcode]
-        arguments: list[object] = []
+        arguments: list[Any] = []
         for kind in signature.split():
             if kind == "h":
                 arguments.append(self.wayland.incoming_descriptors.popleft())
@@ -67,6 +66,8 @@ class Proxy:
                 arguments.append(Proxy(self.wayland, word, kind) if kind in INTERFACES else word)
         if handle := self.on.get(event):
             handle(*arguments)
+        elif signature.endswith("h"):
+            os.close(arguments[-1])
 
 
 class Wayland:

@@ -9,6 +9,8 @@ from Xlib.display import Display
 from Xlib.error import XError
 from Xlib.protocol.event import ClientMessage
 
+from quoth_desktop.x11.display import next_event
+
 PING_SECONDS = 5
 # The wait for a window that cannot say when it has caught up.
 GUESS_SECONDS = 0.25
@@ -37,9 +39,7 @@ class X11Focus:
         window.send_event(message, onerror=lambda *_: True)
         with anyio.move_on_after(PING_SECONDS):
             while True:
-                while not self._display.pending_events():
-                    await anyio.wait_readable(self._display.fileno())
-                event = self._display.next_event()
+                event = await next_event(self._display)
                 if event.type == X.ClientMessage and list(event.data[1][:3]) == [ping, X.CurrentTime, window.id]:
                     break
         self._root.change_attributes(event_mask=X.NoEventMask)

@@ -10,7 +10,7 @@ from Xlib.error import BadAccess, CatchError, ConnectionClosedError
 
 from quoth.errors import QuothError
 from quoth_desktop.hotkey import Gesture, Hotkey
-from quoth_desktop.x11.display import open_display, pressed_keys
+from quoth_desktop.x11.display import next_event, open_display, pressed_keys
 
 MASKS = {"SHIFT": X.ShiftMask, "CTRL": X.ControlMask, "ALT": X.Mod1Mask, "LOGO": X.Mod4Mask}
 # A grab names its modifiers exactly, so there is one for each state of Caps Lock and Num Lock.
@@ -24,15 +24,14 @@ async def watch_key(hotkey: Hotkey, gesture: Gesture) -> None:
         key = _grab(display, hotkey, 0)
         if not key:
             raise QuothError("no_hotkey", f"This layout has no key for {hotkey.text}; change the `hotkey` setting.")
+        print(f"Hold {hotkey.text} and speak, or tap it to go hands-free.", flush=True)
         while True:
-            while not display.pending_events():
-                await anyio.wait_readable(display.fileno())
-            event = display.next_event()
+            event = await next_event(display)
             if event.type == X.MappingNotify:
                 display.refresh_keyboard_mapping(event)
-                key = _grab(display, hotkey, key)
             elif event.type == X.KeyPress and event.detail == key:
                 await _follow_press(display, key, gesture)
+            key = _grab(display, hotkey, key)
     except ConnectionClosedError:
         raise QuothError("no_display", "The X server has gone.") from None
 

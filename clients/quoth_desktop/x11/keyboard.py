@@ -7,14 +7,13 @@ from Xlib import XK, X
 from Xlib.display import Display
 
 from quoth.errors import QuothError
-from quoth_desktop.keys import assign_keys, bursts
+from quoth_desktop.keys import PRINTING_KEYS, SPACE_BAR, XKB_OFFSET, assign_keys, bursts
 from quoth_desktop.screen import Clearance
-from quoth_desktop.x11.display import pressed_keys
+from quoth_desktop.x11.display import is_modifier_held
 from quoth_desktop.x11.focus import X11Focus
 
 UNICODE_KEYSYMS = 0x1000000
-# The keys of the main block, less Backspace, Tab, Enter and the modifiers; then the space bar.
-PRINTING_KEYS = [*range(10, 22), *range(24, 36), *range(38, 50), *range(51, 62), 65]
+TEXT_KEYS = [key + XKB_OFFSET for key in (*PRINTING_KEYS, SPACE_BAR)]
 GROUP_SHIFT = 13  # where a state mask holds the number of the active layout
 
 Layout = dict[int, Sequence[int]]  # keysyms by key code
@@ -33,10 +32,9 @@ class X11Keyboard:
 
     async def is_busy(self) -> bool:
         """A screen locker, a menu and a hotkey all take the keys by a grab, and leave the focus where it is."""
-        modifiers = {key for keys in self._display.get_modifier_mapping() for key in keys}
         # This grab can never succeed, but the refusal says whether someone else holds one.
         refusal = self._unmapped_window.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime)
-        return refusal == X.AlreadyGrabbed or bool(modifiers & pressed_keys(self._display))
+        return refusal == X.AlreadyGrabbed or is_modifier_held(self._display)
 
     async def type(self, text: str, clearance: Clearance) -> None:
         await clearance()
@@ -84,7 +82,7 @@ class X11Keyboard:
         return {
             chr(symbol): [*modifiers, key]
             for level, modifiers in ((1, [shift]), (0, []))
-            for key in PRINTING_KEYS
+            for key in TEXT_KEYS
             if group < 2 and 0 < (symbol := layout[key][2 * group + level]) <= 0xFF
         }
 
@@ -96,8 +94,8 @@ class X11Keyboard:
 
 
 def _unused(layout: Layout) -> list[int]:
-    """Code 8 stands for no key at all."""
-    return [key for key, symbols in layout.items() if key > 8 and not any(symbols)]
+    """The lowest code stands for no key at all."""
+    return [key for key, symbols in layout.items() if key > XKB_OFFSET and not any(symbols)]
 
 
 def _keysym(character: str) -> int:
