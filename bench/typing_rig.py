@@ -151,12 +151,13 @@ class Sway(Session):
 
 class KWin(Session):
     LAYOUTS = "us", "de"
+    KWINRC = ""
 
     def start_desktop(self) -> None:
         self.environment |= {"XDG_CURRENT_DESKTOP": "KDE", "XDG_SESSION_TYPE": "wayland", "KDE_SESSION_VERSION": "5"}
         self.environment |= {"XDG_CACHE_HOME": str(self.home / ".cache"), "QT_QUICK_BACKEND": "software"}
         (self.home / ".config/kxkbrc").write_text(f"[Layout]\nLayoutList={','.join(self.LAYOUTS)}\nUse=true\n")
-        (self.home / ".config/kwinrc").write_text("[Xwayland]\nXwaylandEavesdrops=Combinations\n")
+        (self.home / ".config/kwinrc").write_text(self.KWINRC)
         # KWin repeats keys itself, and would take the X server's repeats for real releases.
         with closing(Display(self._xvfb["DISPLAY"])) as display:
             display.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOff)

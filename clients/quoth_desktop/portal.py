@@ -19,6 +19,8 @@ class Portal:
     """One interface of the portal, with at most one session at a time."""
 
     def __init__(self, bus: MessageBus, interface: str) -> None:
+        # The same at every start, since KDE can file a shortcut under it.
+        self._session_token = f"Quoth{interface}"
         self.remote = Remote(bus, f"{_PREFIX}.Desktop", "/org/freedesktop/portal/desktop", f"{_PREFIX}.{interface}")
         self.session = ""
         self.closed = anyio.Event()
@@ -42,7 +44,7 @@ class Portal:
     async def create_session(self, **options: Variant) -> None:
         await self._register()
         self.closed = anyio.Event()
-        token = Variant("s", f"quoth{secrets.token_hex(8)}")
+        token = Variant("s", self._session_token)
         results = await self.request("CreateSession", "", session_handle_token=token, **options)
         self.session = results["session_handle"].value
 

@@ -7,11 +7,10 @@ import pytest
 
 from bench.typing_rig import HOTKEY, X11, KWin, Sway
 from bench.typing_windows import Chromium, Gtk, Terminal
-from tests.desktop.user import MIXED, UNICODE, eventually, harmless, running
+from tests.desktop.user import MIXED, NO_INPUT_METHOD, UNICODE, eventually, running
 
 pytestmark = pytest.mark.slow
 
-NO_INPUT_METHOD = {"GTK_IM_MODULE": "gtk-im-context-simple"}
 Y_KEY = "29"  # the X11 code of the key that is y in the US and z in Germany
 
 
@@ -72,18 +71,6 @@ def test_a_long_hold_is_one_take_and_shows_that_it_listens(session, user, order)
     eventually(session.notices_shown, 0)
     user.wait_until_idle()
     assert window.has_focus()
-
-
-def test_a_modifier_that_is_still_held_makes_no_shortcuts(session, user):
-    window = user.open(Gtk, **NO_INPUT_METHOD)
-    with session.holding("Control_L"):
-        user.begin("start")
-        user.speak(MIXED)
-        session.quoth("stop")
-        heard = user.until("done")["text"]
-        eventually(session.notices_shown, 0)
-        user.speak("Wait.")  # time in which to go wrong
-    eventually(lambda: window.text, harmless(heard))
 
 
 def test_after_a_focus_change_the_text_is_held_for_quoth_last(session, user):

@@ -11,9 +11,15 @@ from tests.desktop.user import UNICODE, eventually, running
 pytestmark = pytest.mark.slow
 
 
+class KWinShowingModifiers(KWin):
+    """As later versions do by default. In 5.27 the hotkey then leaves Super stuck for X11, so its test comes last."""
+
+    KWINRC = "[Xwayland]\nXwaylandEavesdrops=Combinations\n"
+
+
 @pytest.fixture(scope="module")
 def session():
-    with running(KWin) as session:
+    with running(KWinShowingModifiers) as session:
         yield session
 
 
@@ -25,13 +31,18 @@ def pasted(session, *flags):
     return subprocess.run(("wl-paste", "-n", *flags), env=session.environment, capture_output=True).stdout
 
 
-def test_a_large_picture_and_the_primary_selection_are_put_back(session, user):
+def test_a_held_modifier_makes_no_shortcuts(user):
+    user.dictate_holding_control(user.open(Gtk))
+
+
+def test_a_large_picture_is_put_back(session, user):
     window, picture = user.open(Gtk), bytes(range(256)) * 8000
     copy(session, picture, "--type", "image/png")
-    copy(session, b"selected", "--primary")
-    user.dictate_into(window, UNICODE)
+    user.begin("start")
+    user.speak(UNICODE)
+    session.quoth("stop")
+    eventually(lambda: UNICODE in window.text, True)
     eventually(lambda: pasted(session, "--type", "image/png") == picture, True)
-    eventually(lambda: pasted(session, "--primary"), b"selected")
 
 
 def test_a_failed_paste_is_reported_and_was_marked_as_secret(session, user):

@@ -8,7 +8,7 @@ import pytest
 from bench.desktop import wait_for
 from bench.typing_rig import Sway
 from bench.typing_windows import Chromium, Gtk, Terminal
-from tests.desktop.user import MIXED, UNICODE, eventually, running
+from tests.desktop.user import MIXED, NO_INPUT_METHOD, UNICODE, eventually, running
 
 pytestmark = pytest.mark.slow
 
@@ -100,8 +100,15 @@ def test_the_users_own_input_method_keeps_its_place(session, user):
 def test_windows_with_no_input_method_get_keys(session, user, window):
     window = user.open(*window)
     session.set_layout("de")
+    session.spawn("wl-copy", "--foreground", "--primary", "selected")
+    eventually(lambda: session.run("wl-paste", "-n", "--primary").stdout, "selected")
     user.dictate_into(window, MIXED)
-    user.dictate_into(window, UNICODE)
+    user.dictate_into(window, UNICODE)  # by paste, for its emoji
+    eventually(lambda: session.run("wl-paste", "-n", "--primary").stdout, "selected")
+
+
+def test_a_held_modifier_makes_no_shortcuts(user):
+    user.dictate_holding_control(user.open(Gtk, **NO_INPUT_METHOD))
 
 
 def test_toggle_types_after_each_pause(session, user):

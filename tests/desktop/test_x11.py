@@ -13,6 +13,8 @@ from tests.desktop.user import MIXED, UNICODE, eventually, running
 
 pytestmark = pytest.mark.slow
 
+CAPS_LOCK, NUM_LOCK, MENU = 66, 77, 135
+
 
 @pytest.fixture(scope="module")
 def session():
@@ -28,9 +30,14 @@ def display(session):
 
 @pytest.mark.parametrize(
     ("layout", "switch"),
-    [("fr", "Caps_Lock"), ("us(dvorak)", "Num_Lock"), ("us,de -option grp:menu_toggle", "135")],
+    [("fr", CAPS_LOCK), ("us(dvorak)", NUM_LOCK), ("us,de -option grp:menu_toggle", MENU)],
 )
 def test_locks_and_other_layouts_change_nothing_and_are_not_changed(session, user, display, layout, switch):
+    def flip():  # xdotool would switch the layout back
+        display.xtest_fake_input(X.KeyPress, switch)
+        display.xtest_fake_input(X.KeyRelease, switch)
+        display.sync()
+
     def keyboard():
         return display.screen().root.query_pointer().mask, [
             [symbol for symbol in key[:4] if symbol] for key in display.get_keyboard_mapping(8, 248)
@@ -38,14 +45,18 @@ def test_locks_and_other_layouts_change_nothing_and_are_not_changed(session, use
 
     window = user.open(Gtk)
     session.run("setxkbmap", *layout.split(), check=True)
-    session.keys("key", switch)
+    flip()
     before = keyboard()
     try:
         assert before[0]
         user.dictate_into(window, MIXED)
         eventually(keyboard, before)
     finally:
-        session.keys("key", switch)
+        flip()
+
+
+def test_a_held_modifier_makes_no_shortcuts(user):
+    user.dictate_holding_control(user.open(Gtk))
 
 
 def test_a_tap_goes_hands_free_until_the_next(session, user):

@@ -14,6 +14,7 @@ MIXED = (
     "\nls\t\x1b[A\x08\x7f съешь же ещё этих мягких французских булок"
 )
 SPOKEN = {UNICODE: "Good morning.", MIXED: "Long story."}
+NO_INPUT_METHOD = {"GTK_IM_MODULE": "gtk-im-context-simple"}
 REPLACEMENTS = json.dumps({phrase.rstrip("."): text for text, phrase in SPOKEN.items()})
 
 
@@ -67,6 +68,17 @@ class User:
         assert text in heard
         eventually(lambda: window.text, before + harmless(heard))
         self.wait_until_idle()
+
+    def dictate_holding_control(self, window):
+        """The text must arrive whole, and not as shortcuts, by the time that Control is up."""
+        with self.session.holding("Control_L"):
+            self.begin("start")
+            self.speak(MIXED)
+            self.session.quoth("stop")
+            heard = self.until("done")["text"]
+            self.speak("Wait.")  # time in which to go wrong
+        assert MIXED in heard
+        eventually(lambda: window.text, harmless(heard))
 
     def wait_until_idle(self):
         eventually(self.session.microphone_in_use, False)

@@ -4,6 +4,7 @@ KWin has no virtual-keyboard protocol and keeps its input method for a program t
 send keysyms too, but all except recent KWins drop those that the layout lacks, so it is used only to paste.
 """
 
+import time
 from contextlib import closing, suppress
 
 import anyio
@@ -18,11 +19,14 @@ from quoth_desktop.portal import Portal
 from quoth_desktop.x11.display import is_modifier_held, open_display
 
 KEYBOARD, UNTIL_REVOKED = 1, 2
+# KWin 5.27 can leave a modifier down in Xwayland for good, so one that is held for this long is not believed.
+STUCK_SECONDS = 10
 
 
 class PortalKeys:
     def __init__(self, bus: MessageBus) -> None:
         self.portal = Portal(bus, "RemoteDesktop")
+        self._held_since: float | None = None
         self._granted = False
         self._wanted = anyio.Event()
 
@@ -41,7 +45,10 @@ class PortalKeys:
     async def is_busy(self) -> bool:
         """KWin tells Wayland programs nothing of held modifiers, but shows them to X11 ones, for their hotkeys."""
         with suppress(QuothError, ConnectionClosedError), closing(open_display()) as display:
-            return is_modifier_held(display)
+            if is_modifier_held(display):
+                self._held_since = self._held_since or time.monotonic()
+                return time.monotonic() - self._held_since < STUCK_SECONDS
+        self._held_since = None
         return False
 
     async def press_paste(self) -> None:

@@ -32,7 +32,7 @@ class Selections:
         await self._wayland.roundtrip()
         content, offer = {}, self._offers[kind]
         if offer:
-            for mime_type in self._types[offer]:
+            for mime_type in _worth_keeping(self._types[offer]):
                 content[mime_type] = await self._receive(offer, mime_type)
                 if self._offers[kind] is not offer:
                     return await self.read(kind)
@@ -79,6 +79,12 @@ class Selections:
         if old := self._offers[kind]:
             del self._types[old.send("destroy")]
         self._offers[kind] = offer
+
+
+def _worth_keeping(types: list[str]) -> list[str]:
+    """A program may offer a picture in twenty formats, and encodes each on demand."""
+    spare = {kind for kind in types if kind.startswith("image/") and kind not in ("image/png", "image/svg+xml")}
+    return [kind for kind in types if kind not in spare or "image/png" not in types]
 
 
 async def _write_all(descriptor: int, data: bytes) -> None:
