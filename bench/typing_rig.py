@@ -27,6 +27,12 @@ SIZE = "800x400"
 HOTKEY = "Super_L", "x"
 
 
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Gently, so that it removes its sockets."""
+    process.terminate()
+    process.wait()
+
+
 class Session(Desktop):
     """A bus, a microphone, the daemon, a screen and a notification server."""
 
@@ -40,7 +46,7 @@ class Session(Desktop):
         self.daemon = Daemon(self, *self._flags, wait=False)
         screen = "-screen", "0", f"{SIZE}x24"
         xvfb = self.spawn("Xvfb", "-displayfd", "1", "-noreset", *screen, stdout=subprocess.PIPE)
-        self.callback(lambda: (xvfb.terminate(), xvfb.wait()))  # so that it removes its socket
+        self.callback(_stop, xvfb)
         self.environment["DISPLAY"] = ":" + xvfb.stdout.readline().decode().strip()  # type: ignore[union-attr]
         self._xvfb = dict(self.environment)
         self.start_desktop()
@@ -139,7 +145,8 @@ class Sway(Session):
         }
         bindings = threading.Thread(target=self._run_bindings, args=(sway.stdout,), daemon=True)
         bindings.start()
-        self.callback(lambda: (sway.terminate(), sway.wait(), bindings.join(10)))
+        self.callback(bindings.join, 1)
+        self.callback(_stop, sway)
 
     def set_layout(self, layout: str) -> None:
         self.run("swaymsg", f"input type:keyboard xkb_layout {layout}", check=True)
@@ -168,7 +175,8 @@ class KWin(Session):
         kwin = str(shutil.copy(str(shutil.which("kwin_wayland")), self.home))
         xwayland = self.home / "xwayland"
         report = f"sh -c 'echo $DISPLAY >{xwayland}'"
-        self.spawn(kwin, *flags, "--xwayland", report, env=self.environment | {"KWIN_COMPOSE": "Q"})
+        environment = self.environment | {"KWIN_COMPOSE": "Q"}
+        self.callback(_stop, self.spawn(kwin, *flags, "--xwayland", report, env=environment))
         wait_for(lambda: self.owned("org.kde.KWin") and xwayland.exists() and xwayland.read_text(), 120)
         self.environment |= {"WAYLAND_DISPLAY": "kwin", "DISPLAY": xwayland.read_text().strip()}
         self.environment["QT_QPA_PLATFORM"] = "wayland"

@@ -17,7 +17,7 @@ SHIFT_MASK = 1
 XKB_TEXT_FORMAT = 1
 BURST_SECONDS = 0.005
 # Xwayland's windows fetch a layout only when they get to its keys, so it has to stay for a moment.
-LAYOUT_SECONDS = 0.1
+LAYOUT_SECONDS = 0.25
 
 
 class VirtualKeyboard:

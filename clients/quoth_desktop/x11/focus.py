@@ -13,7 +13,7 @@ from quoth_desktop.x11.display import next_event
 
 PING_SECONDS = 5
 # The wait for a window that cannot say when it has caught up.
-GUESS_SECONDS = 0.25
+GUESS_SECONDS = 0.5
 
 
 class X11Focus:

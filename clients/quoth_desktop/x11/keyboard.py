@@ -39,9 +39,10 @@ class X11Keyboard:
     async def type(self, text: str, clearance: Clearance) -> None:
         await clearance()
         # Each keyboard has its own layout, and the server shows that of the last one used, so ours goes first.
+        # The key that it presses is never lent, or a slow window would find a character on it.
         self._tap(*_unused(self._layout())[:1])
         layout, state = self._layout(), self._root.query_pointer().mask
-        chords, unused = self._chords(layout, state >> GROUP_SHIFT & 3), _unused(layout)
+        chords, unused = self._chords(layout, state >> GROUP_SHIFT & 3), _unused(layout)[1:]
         if not unused and not chords.keys() >= set(text):
             raise QuothError("no_keys", "The layout lacks a character, and has no unused key to lend it.")
         caps_lock = [key for key, symbols in layout.items() if state & X.LockMask and symbols[0] == XK.XK_Caps_Lock][:1]
