@@ -82,6 +82,7 @@ class Settings(Strict):
     commands: Annotated[dict[Language, dict[Text, str]], BeforeValidator(_structured)] = Field({}, repr=False)
     chinese_script: Annotated[ChineseScript, AnyCase] = "simplified"
     microphone: str | None = None
+    hotkey: Text = "Super+X"
     vad: Annotated[Literal["silero", "webrtc"], AnyCase] = "silero"
     host: Text = "127.0.0.1"
     port: int = Field(7868, ge=0, le=65535)
