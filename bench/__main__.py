@@ -15,7 +15,16 @@ from bench.corpus import Clip, join, read_corpus, spread
 from bench.daemon import QUOTH, Daemon
 from bench.desktop import Desktop
 from bench.drivers import Bus, Socket
-from bench.measure import FULL_GLOSSARY, Pair, compare, compare_file, idle_percent, peak_megabytes, transcribe_file
+from bench.measure import (
+    FULL_GLOSSARY,
+    Pair,
+    compare,
+    compare_file,
+    idle_percent,
+    peak_megabytes,
+    transcribe_file,
+    upload_file,
+)
 from bench.peer import load_peer, peer_text
 from bench.report import Table, draw_chart, duration
 from bench.scoring import error_rate
@@ -100,6 +109,7 @@ class Run:
         word, long = min(self.english, key=lambda clip: clip.seconds), join(self.english, 300)
         ours = transcribe_file(self.daemon.desktop, self.flags, word)
         self.table.speed("`quoth transcribe`, one word", [compare_file(ours, word, self.peer)])
+        self.table.row("The same as an upload", duration(upload_file(self.daemon, word)[1]))
         ours = transcribe_file(self.daemon.desktop, self.flags, long)
         for name, peer, options in (
             ("five minutes", self.peer, {}),
@@ -110,6 +120,9 @@ class Run:
             pairs = [compare_file(ours, long, peer, **options)]
             self.table.speed(f"`quoth transcribe`, {name}", pairs)
             self.table.accuracy(name, pairs)
+        text, seconds = upload_file(self.daemon, long)
+        result = f"{duration(seconds)}, {error_rate([(long, text)]):.1f}% errors"
+        self.table.row("Five minutes as an upload", result, "", f"{seconds / ours[1]:.2f} times `quoth transcribe`")
 
     def hour(self) -> None:
         clip = join(self.english, 3600)

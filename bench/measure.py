@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from bench.corpus import Clip
 from bench.daemon import QUOTH, Daemon
 from bench.desktop import Desktop, save_wav
-from bench.drivers import Dictated
+from bench.drivers import Dictated, openai_client
 from bench.peer import peer_text
 from quoth.audio.vad import SpeechDetector
 from quoth.recognition import SAMPLE_RATE
@@ -69,6 +69,12 @@ def transcribe_file(desktop: Desktop, flags: list[str], clip: Clip) -> tuple[str
     """Through the command line, start-up included."""
     path = save_wav(desktop.home / "speech.wav", clip.audio)
     return timed(lambda: desktop.run(QUOTH, "transcribe", *flags, path, check=True).stdout)
+
+
+def upload_file(daemon: Daemon, clip: Clip) -> tuple[str, float]:
+    """Through OpenAI's client."""
+    client, path = openai_client(daemon), Path(save_wav(daemon.desktop.home / "speech.wav", clip.audio))
+    return timed(lambda: client.audio.transcriptions.create(model="whisper-1", file=path).text)
 
 
 def compare_file(ours: tuple[str, float], clip: Clip, peer: Any, **options: Any) -> Pair:

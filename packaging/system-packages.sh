@@ -34,3 +34,11 @@ make_venv() {
     fi
     "$1/bin/python" -m pip --version >/dev/null 2>&1 || python3 -m venv --clear "$1"
 }
+
+# The Debian mirror that apt is set up to use.
+debian_mirror() {
+    # shellcheck disable=SC2016
+    local list=(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian')
+    [ -n "$("${list[@]}")" ] || as_root apt-get update -qq >&2
+    "${list[@]}" | sed -n 1p
+}

@@ -65,8 +65,5 @@ def test_a_changed_config_acts_at_once_and_a_broken_one_does_not(desktop, say):
             assert "line 3" in desktop.run(QUOTH, "status").stdout
         wait_for(lambda: daemon.log.count("line 3") == 2)
         config.write_text("spoken_commands = true\nthreads = 7")
-        assert (
-            socket.dictate(say("Send it today, exclamation mark."), before="").text
-            == "Send it today!"
-        )
+        assert socket.dictate(say("Send it today, exclamation mark."), before="").text == "Send it today!"
     assert "Restart Quoth to apply the new threads" in desktop.run(QUOTH, "status").stdout

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.completion import completion_init  # type: ignore[attr-defined]
 
 from quoth.errors import explain
 from quoth.privacy import keep_private
@@ -154,6 +155,20 @@ def doctor(
     raise typer.Exit(doctor(as_json, report))
 
 
+@app.command()
+def setup(
+    remove: Annotated[bool, typer.Option("--remove", help="Undo it.")] = False,
+    npu: Annotated[bool, typer.Option("--npu", help="Instead, set the system's limits for the NPU, by sudo.")] = False,
+) -> None:
+    """Install the service, autostart, shell completions and the GNOME extension."""
+    from quoth_cli import setup
+
+    if npu:
+        setup.set_up_npu(remove)
+    else:
+        setup.remove() if remove else setup.install()
+
+
 @models.callback(invoke_without_command=True)
 def list_by_default(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
@@ -197,6 +212,7 @@ def remove(name: str) -> None:
 
 def main() -> None:
     keep_private()
+    completion_init()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # no other encoding holds every language
     try:

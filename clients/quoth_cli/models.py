@@ -8,6 +8,9 @@ from quoth.settings import Settings
 
 
 def pull_model(settings: Settings) -> None:
+    if settings.engine == "remote":
+        print("The remote engine needs no model on this machine.")
+        return
     model = choose_model(settings.engine_order()).model
     model.prepare(settings.threads)
     print(f"{model.name} is ready.")

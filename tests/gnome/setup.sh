@@ -14,18 +14,13 @@ version=$(cksum <"$0")
 [ "$(cat "$root/.version" 2>/dev/null)" = "$version" ] && exit
 
 install_packages debian-archive-keyring "" ""
-mirror() {
-    # shellcheck disable=SC2016
-    apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1
-}
-[ -n "$(mirror)" ] || as_root apt-get update -qq
 
 echo "Building $root"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"/{lists,archives}/partial
 touch "$work/status"
-echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(mirror) trixie main" >"$work/sources.list"
+echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) trixie main" >"$work/sources.list"
 private=(-o Dir::State="$work" -o Dir::State::status="$work/status" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)"
     -o Dir::Etc::sourcelist="$work/sources.list" -o Dir::Etc::sourceparts=-)
 apt-get "${private[@]}" -qq update

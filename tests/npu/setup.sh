@@ -7,8 +7,7 @@ root=${XDG_CACHE_HOME:-$HOME/.cache}/quoth-rigs/xrt
 [ -e "$root/.finished" ] && exit
 
 install_packages "mmdebstrap debian-archive-keyring" mmdebstrap mmdebstrap
-# shellcheck disable=SC2016
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+mirror=$(debian_mirror)
 as_root rm -rf --one-file-system "$root"
 mkdir -p "$root"
 as_root unshare --mount mmdebstrap --quiet --mode=root --variant=apt --dpkgopt=force-unsafe-io \

@@ -1,5 +1,6 @@
 """The HTTP and WebSocket routes, and the server for them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -36,7 +37,7 @@ def create_app(service: Service, token: str) -> Starlette:
         return JSONResponse(body, headers={"Access-Control-Allow-Origin": "*", "Cache-Control": "no-store"})
 
     async def status(request: Request) -> Response:
-        return _if_trusted(request, service.status())
+        return _if_trusted(request, {**service.status(), "pid": os.getpid()})
 
     async def last(request: Request) -> Response:
         return _if_trusted(request, {"text": service.last_text})
@@ -69,7 +70,7 @@ def create_app(service: Service, token: str) -> Starlette:
     )
 
 
-def _if_trusted(request: Request, body: dict[str, str]) -> Response:
+def _if_trusted(request: Request, body: dict[str, object]) -> Response:
     if not request.scope["trusted"]:
         return refusal(403, "forbidden", "This token can only transcribe; use the main token.")
     return JSONResponse(body, headers={"Cache-Control": "no-store"})

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import regex
 
 from quoth.dictation import joining
-from quoth.dictation.scripts import BOUNDARY, SENTENCE_END
+from quoth.scripts import BOUNDARY, SENTENCE_END
 
 # What Whisper puts around a command, having taken it for a clause or a sentence.
 _GUESSED = rf"(?:[ ,;:]|{SENTENCE_END})"

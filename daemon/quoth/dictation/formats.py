@@ -9,7 +9,7 @@ from dataclasses import replace
 import regex
 
 from quoth.dictation.events import Final
-from quoth.dictation.scripts import SENTENCE_END
+from quoth.scripts import SENTENCE_END
 
 
 def as_text(name: str, finals: Iterable[Final]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import regex
 
-from quoth.dictation.scripts import SENTENCE_END, UNSPACED
+from quoth.scripts import SENTENCE_END, UNSPACED
 
 _CLOSING = regex.compile(rf"{SENTENCE_END}+$")
 _SENTENCE_START = regex.compile(rf"(?:^|\n|{SENTENCE_END}[\"'\p{{Pf}}\p{{Pe}}“]*)[\s\p{{Ps}}\p{{Pi}}\"¿¡*•#>-]*\Z")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import regex
 
-from quoth.dictation.scripts import BOUNDARY
+from quoth.scripts import BOUNDARY
 
 
 class Replacements:

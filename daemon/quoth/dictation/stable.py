@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from quoth.dictation.scripts import words
+from quoth.scripts import words
 
 
 class StableText:

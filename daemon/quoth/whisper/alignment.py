@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from quoth.dictation.scripts import words
 from quoth.recognition import Cancellation, Floats, Word
+from quoth.scripts import words
 from quoth.whisper.network import MAX_TOKENS, Decoder
 from quoth.whisper.tokenizer import TIMESTAMPS_PER_SECOND, Tokenizer
 

@@ -1,7 +1,7 @@
 """The one decode loop."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Task:
     draft: Sequence[int] = ()
     # The decoder already holds the prompt.
     prompt_fed: bool = False
-    bias: Bias | None = None
+    bias: Bias = field(default_factory=Bias)
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,12 +68,15 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
     no_speech = float(np.exp(at_start[tokenizer.no_speech] - rules.log_sum_exp(at_start)))
 
     tokens: list[int] = []
+    swayed: list[int] = []  # where the bias changed the token
     total, doubted = 0.0, None
     while True:
         logits = rows.pop(0)
         for rule in rules.TIMED if task.timestamps else rules.PLAIN:
             rule(tokenizer, logits, tokens)
-        token = _sample(task.bias.apply(logits, tokens) if task.bias else logits, task.temperature, random)
+        token = _sample(task.bias.apply(logits, tokens), task.temperature, random)
+        if not task.temperature and logits[token] < logits.max():
+            swayed.append(len(tokens))
         if token == tokenizer.end and task.persistent and len(tokens) < plausible:
             token = rules.go_on_if_in_doubt(tokenizer, logits)
             if token == tokenizer.end and doubted == len(tokens) - 1 and tokenizer.decode(tokens[-1:])[-1:].isalnum():
@@ -90,6 +93,8 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
             position = len(prefix) + len(tokens) - 1
             rows = list(decoder.feed([token, *guess], position, range(len(guess) + 1), cancellation))
 
+    if swayed and (bias := task.bias.corrected(tokens, swayed)):
+        return decode(decoder, tokenizer, replace(task, bias=bias, draft=tokens, prompt_fed=True), cancellation)
     repetitive = gates.repetitive(tokenizer.decode(tokens))
     looping = repetitive and len(tokens) > plausible
     ended, mean = token == tokenizer.end, total / (len(tokens) + 1)

@@ -73,7 +73,7 @@ class Transcription:
         task = Task(
             prompt.tokens, language, self._seconds, request.timestamps, request.final, temperature=request.temperature
         )
-        task = replace(task, bias=Bias(tokenizer, request.glossary))
+        task = replace(task, bias=Bias.towards(tokenizer, request.glossary))
         decoded = self._decode(task)
         if request.final and self._changes_language(decoded):
             return self.run()

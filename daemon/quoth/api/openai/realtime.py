@@ -12,11 +12,11 @@ from quoth.api.openai.fields import FieldError, error_object
 from quoth.api.openai.session import Session
 from quoth.dictation.events import Done, Error, Event, Final, Partial
 from quoth.dictation.formats import languages_of
-from quoth.dictation.scripts import words
 from quoth.dictation.segmenter import Segmenter
 from quoth.dictation.stable import words_after
 from quoth.errors import QuothError
 from quoth.recognition import SAMPLE_RATE
+from quoth.scripts import words
 from quoth.service.feeds import ClientFeed
 from quoth.service.service import Service
 

@@ -1,0 +1,149 @@
+"""`quoth setup`: makes Quoth part of this user's desktop, or takes it out again."""
+
+import getpass
+import os
+import re
+import select
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import anyio
+import platformdirs
+from dbus_fast import Message
+from dbus_fast.aio import MessageBus
+
+from quoth.errors import QuothError
+from quoth.paths import cache_dir, data_dir
+from quoth.settings import load_settings
+from quoth_client.connection import get
+from quoth_desktop import control
+from quoth_gnome import package as gnome
+
+PACKAGING = Path(__file__).with_name("packaging")
+UNIT, ENTRY = "quoth.service", "org.quoth.Desktop.desktop"
+
+
+def user_files() -> dict[Path, str]:
+    """Where each file of packaging/ goes."""
+    config, data = platformdirs.user_config_path(), platformdirs.user_data_path()
+    return {
+        config / "systemd/user" / UNIT: UNIT,
+        data / "dbus-1/services/org.quoth.Dictation1.service": "org.quoth.Dictation1.service",
+        data / "applications" / ENTRY: ENTRY,
+        config / "autostart" / ENTRY: ENTRY,
+        data / "bash-completion/completions/quoth": "completions/bash",
+        data / "zsh/site-functions/_quoth": "completions/zsh",
+        config / "fish/completions/quoth.fish": "completions/fish",
+    }
+
+
+def npu_files() -> dict[Path, str]:
+    user = os.getuid()
+    return {
+        Path("/etc/udev/rules.d/70-quoth-npu.rules"): "npu/quoth.rules",
+        Path(f"/etc/security/limits.d/quoth-{user}.conf"): "npu/limits.conf",
+        Path(f"/etc/systemd/system/user@{user}.service.d/quoth.conf"): "npu/user-manager.conf",
+    }
+
+
+def install() -> None:
+    hotkey, program = load_settings().hotkey, str(Path(sys.argv[0]).absolute())
+    if odd := re.search(r"[\"'`$%\\\n]", program):
+        raise QuothError("setup", f"Quoth's path has a {odd[0]!r}, which service files misread; install it elsewhere.")
+    for target, name in user_files().items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_text((PACKAGING / name).read_text().replace("@QUOTH@", program))
+    has_bus = anyio.run(_reload_bus)
+    _stop_daemon()  # which may be an older version, or not the service
+    if _systemctl("daemon-reload"):
+        if not (_systemctl("enable", UNIT) and _systemctl("restart", UNIT)):
+            print(f"The service did not start; `journalctl --user -u {UNIT}` says why.", file=sys.stderr)
+    elif not has_bus:
+        print("There is no desktop session here. The daemon starts with the hotkey, or by `quoth serve`.")
+
+    desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
+    if gnome.is_supported():
+        gnome.install()
+        if "GNOME" in desktops or desktops == [""]:
+            print(f"Log out and in, so that GNOME loads the extension. Then hold {gnome.shortcut()} and speak.")
+            return
+    if "GNOME" in desktops:
+        raise QuothError("no_gnome", "The extension does not support this GNOME Shell; dictate with `quoth open`.")
+    if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY"):
+        control.quit_running()
+        quiet = subprocess.DEVNULL
+        subprocess.Popen([program, "desktop"], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    print(_how_to_dictate(desktops, hotkey, program))
+
+
+def _how_to_dictate(desktops: list[str], hotkey: str, program: str) -> str:
+    if "sway" in desktops or "SWAYSOCK" in os.environ:
+        return (
+            f'Add these lines to your sway config, and reload it:\n\n    exec "{program}" desktop\n'
+            f'    bindsym --no-repeat F9 exec "{program}" start\n    bindsym --release F9 exec "{program}" stop\n\n'
+            "Then hold F9 and speak."
+        )
+    if "Hyprland" in desktops:
+        return (
+            f'Add these lines to your Hyprland config:\n\n    exec-once = "{program}" desktop\n'
+            f'    bind = , F9, exec, "{program}" start\n    bindr = , F9, exec, "{program}" stop\n\n'
+            "Then hold F9 and speak."
+        )
+    if hotkey.lower() == "none":
+        return "Bind a key to `quoth toggle`, press it and speak."
+    return f"Hold {hotkey} and speak. On GNOME, which has an extension for this, log out and in first."
+
+
+def remove() -> None:
+    _systemctl("disable", "--now", UNIT)
+    _stop_daemon()
+    control.quit_running()
+    for target in user_files():
+        target.unlink(missing_ok=True)
+    _systemctl("daemon-reload")
+    anyio.run(_reload_bus)
+    gnome.remove()
+    print("Quoth is out of the desktop. Your settings and token are kept.")
+    kept = [path for path in (data_dir(), cache_dir(), Path.home() / ".local/bin/quoth") if path.exists()]
+    if kept:
+        print(f"To delete the program and its models too: rm -r {shlex.join(map(str, kept))}")
+
+
+def set_up_npu(removing: bool) -> None:
+    """These are the system's files, so each is named before sudo writes it."""
+    for target, name in npu_files().items():
+        print(f"{'Removing' if removing else 'Writing'} {target}", flush=True)
+        content = (PACKAGING / name).read_text().replace("@USER@", getpass.getuser())
+        command = ["rm", "-f", str(target)] if removing else ["install", "-Dm644", "/dev/stdin", str(target)]
+        if subprocess.run(["sudo", *command] if os.getuid() else command, input=content, text=True).returncode:
+            raise QuothError("setup", f"Could not change {target}; this needs the right to use sudo.")
+    print("Reboot for this to take effect.")
+
+
+def _stop_daemon() -> None:
+    """It first delivers what is being dictated."""
+    with suppress(QuothError, ProcessLookupError):
+        process = os.pidfd_open(get("/v1/status")["pid"])
+        signal.pidfd_send_signal(process, signal.SIGTERM)
+        select.select([process], [], [], 15)
+        os.close(process)
+
+
+def _systemctl(*arguments: str) -> bool:
+    """False also where there is no systemd, and the bus starts the daemon by itself."""
+    command = ["systemctl", "--user", *arguments]
+    return bool(shutil.which("systemctl")) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+async def _reload_bus() -> bool:
+    with suppress(Exception):
+        bus = await MessageBus().connect()
+        await bus.call(Message("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "ReloadConfig"))
+        bus.disconnect()
+        return True
+    return False
