@@ -58,7 +58,7 @@ def minute(spoken_seconds: float) -> Floats:
     speech = np.concatenate([piece for sentence in SENTENCES for piece in (say(sentence), pause)])
     spoken = round(spoken_seconds * SAMPLE_RATE)
     audio[:spoken] += np.resize(speech, spoken)
-    return audio
+    return audio.astype(np.float32)
 
 
 def takes(daemon: Daemon, count: int) -> str:
