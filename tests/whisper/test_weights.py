@@ -67,6 +67,13 @@ def test_d2_recorded_languages_are_detected_and_written(engine, corpus, language
     assert result.language == language and errors < 0.7 * length
 
 
+@pytest.mark.slow
+def test_turbo_hears_the_language_through_the_kept_padding(corpus):
+    turbo = engine_for("large-v3-turbo")
+    clips = [next(clip for clip in corpus if clip.language == code) for code in ("de", "fr", "ja")]
+    assert [hear(turbo, clip.audio, final=False, likely_language="en").language for clip in clips] == ["de", "fr", "ja"]
+
+
 @pytest.mark.parametrize(
     ("word", "name"), [("To", False), ("The", False), ("Und", False), ("I", True), ("London", True)]
 )
