@@ -135,7 +135,7 @@ class Sway(Session):
             shutil.chown(folder, "nobody")
             user = {"user": "nobody", "group": 65534, "extra_groups": []}
         own = {"HOME": str(folder), "XDG_RUNTIME_DIR": str(folder), "WLR_BACKENDS": "x11", "WLR_RENDERER": "pixman"}
-        environment = {"PATH": os.defpath, "DISPLAY": self._xvfb["DISPLAY"], **own}
+        environment = {"PATH": os.environ["PATH"], "DISPLAY": self._xvfb["DISPLAY"], **own}
         sway = self.spawn("sway", "-c", "config", env=environment, cwd=folder, stdout=subprocess.PIPE, **user)
         assert sway.stdout
         self.environment |= {

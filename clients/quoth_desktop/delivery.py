@@ -91,10 +91,12 @@ class Delivery:
         return await self._screen.keyboard.type(printable(text), partial(self._clearance, take))
 
     async def _end(self, take: Take) -> None:
-        await self._preview(take, "")
-        self.takes.remove(take)
-        if self._screen.input_method and not self.takes:
-            self._screen.input_method.close()
+        try:
+            await self._preview(take, "")
+        finally:
+            self.takes.remove(take)
+            if self._screen.input_method and not self.takes:
+                self._screen.input_method.close()
 
     async def _check_target(self, take: Take) -> None:
         if await self._window() != take.window:

@@ -1,6 +1,6 @@
 """The hotkey from the GlobalShortcuts portal, which KDE and Hyprland have."""
 
-import os
+import re
 import time
 from typing import Any
 
@@ -9,6 +9,7 @@ from dbus_fast import DBusError, Variant
 from dbus_fast.aio import MessageBus
 
 from quoth.errors import QuothError
+from quoth_desktop.bus import Remote
 from quoth_desktop.hotkey import Gesture, Hotkey
 from quoth_desktop.portal import Portal
 
@@ -46,9 +47,19 @@ async def watch_shortcut(bus: MessageBus, hotkey: Hotkey, gesture: Gesture) -> N
 async def _bind(portal: Portal, hotkey: Hotkey) -> None:
     trigger = "+".join([*hotkey.modifiers, hotkey.key.replace("XF86_", "XF86")])
     shortcuts = [["dictate", {"description": Variant("s", "Dictate"), "preferred_trigger": Variant("s", trigger)}]]
-    # Plasma 5 takes the shortcuts with the session, and would answer BindShortcuts by opening its settings.
-    await portal.create_session(shortcuts=Variant("a(sa{sv})", shortcuts))
-    if os.environ.get("KDE_SESSION_VERSION") != "5":
-        await portal.request("BindShortcuts", "oa(sa{sv})s", portal.session, shortcuts, "")
-    elif not (await portal.request("ListShortcuts", "o", portal.session))["shortcuts"].value:
-        raise DBusError("org.freedesktop.portal.Error.Failed", "The shortcut was not passed on")
+    await portal.create_session(shortcuts=Variant("a(sa{sv})", shortcuts))  # where Plasma 5 takes them
+    # Early Plasma restores a known shortcut by itself, and would answer BindShortcuts by opening its settings.
+    if await _is_early_plasma(portal.remote.bus):
+        known = await portal.request("ListShortcuts", "o", portal.session)
+        if known["shortcuts"].value:
+            return
+    await portal.request("BindShortcuts", "oa(sa{sv})s", portal.session, shortcuts, "")
+
+
+async def _is_early_plasma(bus: MessageBus) -> bool:
+    """Before 6.4."""
+    try:
+        about = await Remote(bus, "org.kde.KWin", "/KWin", "org.kde.KWin").call("supportInformation")
+    except DBusError:
+        return False
+    return bool(re.search(r"^KWin version: (5|6\.[0-3])\.", about, re.MULTILINE))

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 
 class KWinShowingModifiers(KWin):
-    """As later versions do by default. In 5.27 the hotkey then leaves Super stuck for X11, so its test comes last."""
+    """As later versions do by default. In 5.27 modifiers then stick, which all tests but the first must survive."""
 
     KWINRC = "[Xwayland]\nXwaylandEavesdrops=Combinations\n"
 
@@ -35,13 +35,20 @@ def test_a_held_modifier_makes_no_shortcuts(user):
     user.dictate_holding_control(user.open(Gtk))
 
 
+def test_a_client_that_was_killed_can_be_started_again(session, user):
+    session.client.kill()
+    session.client.wait()
+    session.start_client()
+    first = user.open(Gtk)
+    user.dictate_into(first, UNICODE)
+    user.dictate_into(second := user.open(Gtk), UNICODE)
+    assert second.text.startswith(UNICODE)  # with no leading space, so the new focus was seen
+
+
 def test_a_large_picture_is_put_back(session, user):
     window, picture = user.open(Gtk), bytes(range(256)) * 8000
     copy(session, picture, "--type", "image/png")
-    user.begin("start")
-    user.speak(UNICODE)
-    session.quoth("stop")
-    eventually(lambda: UNICODE in window.text, True)
+    user.dictate_into(window, UNICODE)
     eventually(lambda: pasted(session, "--type", "image/png") == picture, True)
 
 
@@ -54,13 +61,3 @@ def test_a_failed_paste_is_reported_and_was_marked_as_secret(session, user):
     user.is_told("The window did not paste. `quoth last`")
     eventually(lambda: pasted(session), b"mine")
     assert UNICODE in session.quoth("last").stdout
-
-
-def test_a_client_that_was_killed_can_be_started_again(session, user):
-    session.client.kill()
-    session.client.wait()
-    session.start_client()
-    first = user.open(Gtk)
-    user.dictate_into(first, UNICODE)
-    user.dictate_into(second := user.open(Gtk), UNICODE)
-    assert second.text.startswith(UNICODE)  # with no leading space, so the new focus was seen

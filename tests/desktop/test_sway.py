@@ -1,5 +1,6 @@
 """The input method, the virtual keyboard and the commands, under sway."""
 
+import signal
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from bench.desktop import wait_for
 from bench.typing_rig import Sway
 from bench.typing_windows import Chromium, Gtk, Terminal
-from tests.desktop.user import MIXED, NO_INPUT_METHOD, UNICODE, eventually, running
+from tests.desktop.user import MIXED, NO_INPUT_METHOD, UNICODE, eventually, harmless, running
 
 pytestmark = pytest.mark.slow
 
@@ -122,6 +123,21 @@ def test_toggle_types_after_each_pause(session, user):
     eventually(lambda: window.text, heard)
 
 
+def test_a_take_may_start_while_the_last_still_decodes(session, user):
+    window = user.open(Gtk, **NO_INPUT_METHOD)
+    user.begin("start")
+    user.speak(MIXED)
+    session.quoth("stop")
+    session.quoth("start")
+    wait_for(lambda: session.quoth("status").stdout.split()[3] == "listening" and session.microphone_in_use())
+    user.speak("Thank you very much.")
+    session.quoth("stop")
+    first, second = user.until("done")["text"], user.until("done")["text"]
+    assert MIXED in first
+    assert second.startswith(" ")
+    eventually(lambda: window.text, harmless(first) + second)
+
+
 def test_a_lock_screen_gets_no_text_and_ends_a_hands_free_take(session, user):
     window = user.open(Gtk)
     user.begin("toggle")
@@ -133,7 +149,8 @@ def test_a_lock_screen_gets_no_text_and_ends_a_hands_free_take(session, user):
         assert UNICODE in user.until("done")["text"]
         assert window.text == ""
     finally:
-        locker.kill()
+        locker.send_signal(signal.SIGUSR1)  # unlocks
+        locker.wait()
 
 
 def test_the_client_outlives_the_daemon(session, user):
