@@ -39,6 +39,7 @@ def timed(session: Session, command: str) -> float:
 
 def measure(session: Session, window: Gtk, audio: Floats) -> dict[str, float]:
     """The final is timed where it reaches another client of the bus, and the text by the application itself."""
+    time.sleep(1)  # or this take would find the last one's input method still open
     before, began = window.text, time.monotonic()
     start = timed(session, "start")
     listening = session.watcher.until("listening")[-1]["at"]
