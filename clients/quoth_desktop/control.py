@@ -1,22 +1,31 @@
 """Receives `quoth start`, `stop`, `toggle` and `cancel`."""
 
 import os
+import signal
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import anyio
 from filelock import FileLock, Timeout
 
 from quoth.errors import QuothError
-from quoth_desktop.remote import COMMANDS, socket_path
+from quoth_desktop.remote import COMMANDS, TIMEOUT_SECONDS, send, socket_path
 
 
 def is_running() -> bool:
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
         return probe.connect_ex(socket_path()) == 0
+
+
+def quit_running() -> None:
+    """Ends the running client, if there is one, and waits until it has gone."""
+    if is_running():
+        send("quit")
+        with suppress(Timeout), FileLock(Path(socket_path()).with_suffix(".lock"), timeout=TIMEOUT_SECONDS):
+            pass
 
 
 @contextmanager
@@ -43,6 +52,8 @@ async def receive_commands(listener: socket.socket, obey: Callable[[str], None])
     while True:
         await anyio.wait_readable(listener)
         command, _, launched = listener.recv(64).decode("ascii", "replace").partition(" ")
+        if command == "quit":
+            signal.raise_signal(signal.SIGTERM)
         if command not in COMMANDS or not launched.isdigit():
             continue
         if command in ("stop", "cancel"):
