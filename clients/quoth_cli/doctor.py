@@ -10,7 +10,6 @@ from pathlib import Path
 import anyio
 from dbus_fast.aio import MessageBus
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from quoth.access import find_address
@@ -36,11 +35,11 @@ def doctor(as_json: bool, report: Path | None) -> int:
     if as_json:
         print(json.dumps({"checks": [asdict(finding) for finding in findings]}, indent=1))
     else:
-        table = Table.grid(padding=(0, 2))
+        console = Console(soft_wrap=True)
         for each in findings:
-            fix = f"\nFix: {each.fix}" if each.fix else ""
-            table.add_row(Text(each.state, _STYLES[each.state]), each.part, Text(each.detail + fix, overflow="fold"))
-        Console().print(table)
+            fix = f"\n{'':26}Fix: {each.fix}" if each.fix else ""
+            rest = f"{each.part:18}{each.detail}{fix}", "dim" if each.state == "absent" else ""
+            console.print(Text.assemble((f"{each.state:8}", _STYLES[each.state]), rest))
     if report:
         shared = [Finding(f.part, f.state, "") if f.part in _PERSONAL_PARTS else f for f in findings]
         about = {"quoth": version("quoth"), "python": platform.python_version(), "machine": platform.machine()}

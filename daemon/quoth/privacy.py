@@ -17,6 +17,7 @@ def keep_private() -> None:
         Path("/proc/self/coredump_filter").write_text("0")
     # Libraries log frames, addresses and exceptions with their arguments, so none of them is heard.
     logging.getLogger().addHandler(logging.NullHandler())
+    logging.captureWarnings(True)
     log.handlers = [logging.StreamHandler()]
     set_logging("warning", transcripts=False)
 

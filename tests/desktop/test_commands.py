@@ -130,4 +130,4 @@ def test_a_line_break_is_kept_only_for_a_field_of_several_lines():
 def test_the_desktop_entry_has_the_portals_name_and_stays_out_of_gnome():
     entry = configparser.ConfigParser()
     entry.read(Path(__file__).parents[2] / f"packaging/{APP_ID}.desktop")
-    assert (entry["Desktop Entry"]["Exec"], entry["Desktop Entry"]["NotShowIn"]) == ("@QUOTH@ desktop", "GNOME;")
+    assert (entry["Desktop Entry"]["Exec"], entry["Desktop Entry"]["NotShowIn"]) == ('"@QUOTH@" desktop', "GNOME;")
