@@ -39,7 +39,9 @@ def test_links():
                 assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings], page.name
 
 
-@pytest.mark.parametrize(("page", "language"), [("protocols.md", "python"), ("openai.md", "python"), ("openai.md", "sh")])
+@pytest.mark.parametrize(
+    ("page", "language"), [("protocols.md", "python"), ("openai.md", "python"), ("openai.md", "sh")]
+)
 def test_the_examples_that_read_a_file(daemon, say, tmp_path, page, language):
     environment = daemon.desktop.environment | {
         "QUOTH_URL": f"ws://{daemon.host}",

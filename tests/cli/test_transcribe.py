@@ -1,12 +1,13 @@
 import json
 import re
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 import soxr
 
-from bench.corpus import Clip
+from bench.corpus import Clip, read_audio
 from bench.daemon import QUOTH
 from bench.scoring import count_errors
 from tests.support import OTHER_SENTENCE, SENTENCE, STORY, silence, words
@@ -65,3 +66,10 @@ def test_d6_a_long_file_gives_each_word_once(transcribe, say, tmp_path, output):
     text = json.loads(result.stdout)["text"] if output == "json" else result.stdout
     assert abs(len(words(text)) - len(words(STORY))) <= 2 and result.stderr == ""
     assert count_errors(Clip("", "en", "", STORY, None), text)[0] <= 6
+
+
+def test_tags_in_an_old_encoding(tmp_path, say):
+    path = Path(save_wav(tmp_path / "tagged.wav", say(SENTENCE)))
+    content, tags = path.read_bytes(), b"LIST\x12\0\0\0INFOINAM\x06\0\0\0Gr\xfc\xdfe\0"
+    path.write_bytes(content[:36] + tags + content[36:])
+    assert len(read_audio(path)) == len(say(SENTENCE))

@@ -12,6 +12,9 @@ import numpy as np
 from quoth.errors import QuothError
 from quoth.recognition import SAMPLE_RATE, Floats
 
+# PyAV 18, the last for Python 3.11, refuses a file whose tags are not UTF-8. Later ones lack the option and the fault.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+
 
 class AudioFile:
     """The first audio track of an open file, as mono at the engine's rate. It closes the file."""
@@ -75,7 +78,7 @@ def _open(file: IO[bytes]) -> av.container.InputContainer:
         source, options = "fd:", {"protocol_whitelist": "fd", "fd": str(file.fileno())}
     elif isinstance(file, io.BufferedReader) and file.peek(8)[4:8] == b"ftyp":
         source = io.BytesIO(file.read())  # MP4 keeps its index at the end, which a pipe cannot come back from
-    container: av.container.InputContainer = av.open(source, "r", options=options, metadata_errors="ignore")
+    container: av.container.InputContainer = av.open(source, "r", options=options, **_ANY_TAGS)
     return container
 
 
