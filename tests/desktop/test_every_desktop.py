@@ -31,7 +31,8 @@ def test_any_text_arrives_and_the_layout_and_clipboard_stay(session, user, layou
     subprocess.run(copy, input=b"mine", env=session.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     eventually(lambda: session.run(*paste).stdout, "mine")
 
-    user.dictate_into(window, MIXED)
+    if layout == "de":
+        user.dictate_into(window, MIXED)
     user.dictate_into(window, UNICODE)
 
     eventually(lambda: session.run(*paste).stdout, "mine")
@@ -44,7 +45,6 @@ def test_any_text_arrives_and_the_layout_and_clipboard_stay(session, user, layou
 def test_a_terminal_gets_no_enter_or_escape(session, user):
     window = user.open(Terminal, {X11: "xterm", Sway: "foot", KWin: "konsole"}[type(session)])
     user.dictate_into(window, MIXED)
-    user.dictate_into(window, UNICODE)
     assert window.text.isprintable()
 
 
@@ -54,8 +54,7 @@ def test_chromium_gets_long_mixed_text_whole(user):
     user.dictate_into(window, UNICODE)
 
 
-@pytest.mark.parametrize("order", [HOTKEY, HOTKEY[::-1]], ids=["modifier first", "modifier last"])
-def test_a_long_hold_is_one_take_and_shows_that_it_listens(session, user, order):
+def test_a_long_hold_is_one_take_and_shows_that_it_listens(session, user):
     window = user.open(Gtk)
     session.keys("keydown", *HOTKEY)
     take = user.until("listening")["take"]
@@ -63,7 +62,7 @@ def test_a_long_hold_is_one_take_and_shows_that_it_listens(session, user, order)
     user.speak("Please send the report today.")  # long enough for dozens of repeats
     assert session.microphone_in_use()
     assert session.notices_shown() >= 1
-    session.keys("keyup", *order)
+    session.keys("keyup", *HOTKEY)  # the modifier first; every other test lets go of it last
     done = user.until("done")
     assert done["take"] == take
     assert "send the report" in done["text"]

@@ -40,8 +40,7 @@ def test_the_input_method_commits_any_text_at_once(session, user, layout):
     window = user.open(Gtk)
     session.set_layout(layout)
     user.dictate_into(window, UNICODE)
-    user.dictate_into(window, MIXED)
-    assert sum("text" in state for state in window.states()) <= 4  # keys would come one by one
+    assert sum("text" in state for state in window.states()) <= 2  # keys would come one by one
 
 
 def test_partials_show_in_the_field_and_cancel_leaves_nothing(session, user):
