@@ -13,11 +13,14 @@ from urllib.parse import quote, unquote
 from bench.desktop import Desktop, wait_for
 from bench.typing_rig import Session
 
-PAGE = """<textarea autofocus rows=12 cols=60></textarea><script>
+PAGE = """<textarea rows=12 cols=60></textarea><script>
 const field = document.querySelector('textarea');
 const report = state => console.log(`state:${encodeURIComponent(JSON.stringify(state))}:`);
 field.oninput = () => report({text: field.value});
-field.onfocus = () => report({focused: true});
+const poll = setInterval(() => {
+  field.focus();
+  if (document.hasFocus()) { report({focused: true}); clearInterval(poll); }
+}, 50);
 </script>"""
 
 
