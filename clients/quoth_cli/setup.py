@@ -3,12 +3,12 @@
 import getpass
 import os
 import re
-import select
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,8 @@ import platformdirs
 from dbus_fast import Message
 from dbus_fast.aio import MessageBus
 
+from quoth.access import find_address
+from quoth.daemon import FINISH_SECONDS
 from quoth.errors import QuothError
 from quoth.paths import cache_dir, data_dir
 from quoth.settings import load_settings
@@ -26,6 +28,11 @@ from quoth_gnome import package as gnome
 
 PACKAGING = Path(__file__).with_name("packaging")
 UNIT, ENTRY = "quoth.service", "org.quoth.Desktop.desktop"
+# These compositors run no autostart entries, and bind keys themselves.
+_BINDINGS = {
+    "sway": ("exec {} desktop", "bindsym --no-repeat Mod4+x exec {} start", "bindsym --release Mod4+x exec {} stop"),
+    "Hyprland": ("exec-once = {} desktop", "bind = SUPER, X, exec, {} start", "bindr = SUPER, X, exec, {} stop"),
+}
 
 
 def user_files() -> dict[Path, str]:
@@ -74,7 +81,7 @@ def install() -> None:
             return
     if "GNOME" in desktops:
         raise QuothError("no_gnome", "The extension does not support this GNOME Shell; dictate with `quoth open`.")
-    if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY"):
+    if _is_graphical():
         control.quit_running()
         quiet = subprocess.DEVNULL
         subprocess.Popen([program, "desktop"], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
@@ -82,21 +89,17 @@ def install() -> None:
 
 
 def _how_to_dictate(desktops: list[str], hotkey: str, program: str) -> str:
-    if "sway" in desktops or "SWAYSOCK" in os.environ:
-        return (
-            f'Add these lines to your sway config, and reload it:\n\n    exec "{program}" desktop\n'
-            f'    bindsym --no-repeat F9 exec "{program}" start\n    bindsym --release F9 exec "{program}" stop\n\n'
-            "Then hold F9 and speak."
-        )
-    if "Hyprland" in desktops:
-        return (
-            f'Add these lines to your Hyprland config:\n\n    exec-once = "{program}" desktop\n'
-            f'    bind = , F9, exec, "{program}" start\n    bindr = , F9, exec, "{program}" stop\n\n'
-            "Then hold F9 and speak."
-        )
+    if compositor := next((name for name in desktops if name in _BINDINGS), "SWAYSOCK" in os.environ and "sway"):
+        lines = "".join(f"    {line.format(shlex.quote(program))}\n" for line in _BINDINGS[compositor])
+        return f"Add these lines to your {compositor} config, and reload it:\n\n{lines}\nThen hold Super+X and speak."
     if hotkey.lower() == "none":
         return "Bind a key to `quoth toggle`, press it and speak."
-    return f"Hold {hotkey} and speak. On GNOME, which has an extension for this, log out and in first."
+    later = "" if _is_graphical() else " That works after a new login, on GNOME as on other desktops."
+    return f"Hold {hotkey} and speak.{later}"
+
+
+def _is_graphical() -> bool:
+    return bool(os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY"))
 
 
 def remove() -> None:
@@ -128,10 +131,10 @@ def set_up_npu(removing: bool) -> None:
 def _stop_daemon() -> None:
     """It first delivers what is being dictated."""
     with suppress(QuothError, ProcessLookupError):
-        process = os.pidfd_open(get("/v1/status")["pid"])
-        signal.pidfd_send_signal(process, signal.SIGTERM)
-        select.select([process], [], [], 15)
-        os.close(process)
+        os.kill(get("/v1/status")["pid"], signal.SIGTERM)
+        deadline = time.monotonic() + 2 * FINISH_SECONDS
+        while find_address() and time.monotonic() < deadline:
+            time.sleep(0.05)
 
 
 def _systemctl(*arguments: str) -> bool:

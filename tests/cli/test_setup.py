@@ -1,4 +1,5 @@
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,10 +16,12 @@ def files(desktop):
 def test_it_can_be_run_twice_and_undone(desktop):
     (desktop.home / "my programs").mkdir()
     (quoth := desktop.home / "my programs/quoth").symlink_to(QUOTH)
+    # Without GNOME and systemd, whatever this machine has.
+    run = partial(desktop.run, str(quoth), check=True, env=desktop.environment | {"PATH": ""})
     before = files(desktop)
-    assert "Super+X" in desktop.run(str(quoth), "setup", check=True).stdout.splitlines()[-1]
+    assert "Super+X" in run("setup").stdout.splitlines()[-1]
     once = files(desktop)
-    desktop.run(str(quoth), "setup", check=True)
+    run("setup")
     assert files(desktop) == once and len(once) == len(before) + len(setup.user_files())
     assert not any(b"@QUOTH@" in content for content in once.values())
     unit = desktop.home / ".config/systemd/user/quoth.service"
@@ -26,14 +29,15 @@ def test_it_can_be_run_twice_and_undone(desktop):
     assert (verified.returncode, "quoth.service" in verified.stderr) == (0, False)
     assert desktop.run("desktop-file-validate", *map(str, desktop.home.rglob("*.desktop"))).returncode == 0
     for _ in range(2):
-        desktop.run(str(quoth), "setup", "--remove", check=True)
+        run("setup", "--remove")
         assert files(desktop) == before
 
 
 def test_the_bus_then_starts_the_daemon_and_remove_stops_it(desktop):
-    desktop.environment["QUOTH_MODEL"], desktop.environment["QUOTH_PORT"] = "base", "0"
+    # The bus looks in the home of the password file, not in HOME.
+    desktop.environment |= {"QUOTH_MODEL": "base", "QUOTH_PORT": "0", "XDG_DATA_HOME": str(desktop.home / "data")}
     desktop.start_bus()
-    desktop.run(QUOTH, "setup", check=True)
+    desktop.run(QUOTH, "setup", check=True, env=desktop.environment | {"PATH": ""})
     call = "--dest=org.quoth.Dictation1", "/org/quoth/Dictation1", "org.quoth.Dictation1.Last"
     desktop.run("dbus-send", "--session", "--print-reply", *call, check=True)
     wait_for(lambda: "ready" in desktop.run(QUOTH, "status").stdout)
@@ -56,3 +60,15 @@ def test_bash_completes(typed, offered):
     script = f"source {setup.PACKAGING}/completions/bash; COMP_WORDS=(quoth {typed}); COMP_CWORD={len(typed.split())}"
     command = "bash", "-c", f'{script}; _quoth {Path(QUOTH)}; echo "${{COMPREPLY[@]}}"'
     assert subprocess.check_output(command, text=True) == offered + "\n"
+
+
+@pytest.mark.slow
+def test_on_x11_it_starts_the_desktop_client_once_and_remove_ends_it(desktop):
+    desktop.start_bus()
+    display = desktop.spawn("Xvfb", "-displayfd", "1", stdout=subprocess.PIPE).stdout.readline().decode().strip()
+    run = partial(desktop.run, QUOTH, env=desktop.environment | {"PATH": "", "DISPLAY": f":{display}"})
+    for _ in range(2):
+        assert run("setup").stdout == "Hold Super+X and speak.\n"
+        wait_for(lambda: run("cancel").returncode == 0)
+    run("setup", "--remove")
+    assert "not running" in run("cancel").stderr

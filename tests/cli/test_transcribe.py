@@ -9,6 +9,7 @@ import soxr
 
 from bench.corpus import Clip, read_audio
 from bench.daemon import QUOTH
+from bench.desktop import save_wav
 from bench.scoring import count_errors
 from tests.support import OTHER_SENTENCE, SENTENCE, STORY, silence, words
 

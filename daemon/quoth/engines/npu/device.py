@@ -7,6 +7,7 @@ import os
 import select
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,8 @@ class Device:
     def __init__(self) -> None:
         self._queued: list[tuple[Any, ...]] = []
         self._streams: set[str] = set()
-        with os.fdopen(os.memfd_create("quoth-npu"), "r+b") as memory:
+        # It has no name. Some builds of Python lack memfd_create.
+        with tempfile.TemporaryFile(dir="/dev/shm") as memory:
             memory.truncate(4 * SHARED_ELEMENTS)
             self._outgoing, self._incoming = np.frombuffer(mmap.mmap(memory.fileno(), 0), np.uint16).reshape(2, -1)
             if not any(self._start(python, memory.fileno()) for python in PYTHONS):
