@@ -1,6 +1,5 @@
 """Our end of the driver process: named buffers on the NPU, and calls of its kernels."""
 
-import hashlib
 import json
 import mmap
 import os
@@ -40,7 +39,7 @@ class Device:
 
     def __init__(self) -> None:
         self._queued: list[tuple[Any, ...]] = []
-        self._streams: set[str] = set()
+        self._streams: dict[bytes, str] = {}
         # It has no name. Some builds of Python lack memfd_create.
         with tempfile.TemporaryFile(dir="/dev/shm") as memory:
             memory.truncate(4 * SHARED_ELEMENTS)
@@ -71,9 +70,8 @@ class Device:
         self.flush()
 
     def run(self, kernel: str, stream: bytes, *buffers: str) -> None:
-        name = hashlib.sha256(stream).hexdigest()
-        if name not in self._streams:
-            self._streams.add(name)
+        if not (name := self._streams.get(stream)):
+            name = self._streams[stream] = f"stream {len(self._streams)}"
             self._queued.append(("add_stream", name, kernel, stream.hex()))
         self._queued.append(("run", name, *buffers))
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quoth.engines.checkpoint import HEAD_SIZE, Shape
 from quoth.engines.cpu.padding import PEAK, opening_sound
@@ -24,8 +26,8 @@ from quoth.whisper.mel import log_mel
 TOLERANCE = 0.75
 _CHECKED_ROWS = slice(None, ROWS, ROW_STEP // 8)  # one from each of the NPU's columns
 
-# Values on the host, or the name of the NPU's buffer that holds them.
-Rows = Floats | str
+# Values on the host (bf16 until the positions are added), or the name of the NPU's buffer that holds them.
+Rows = NDArray[Any] | str
 
 matmul_stream, attention_stream = cache(streams.matmul_stream), cache(streams.attention_stream)
 
@@ -75,7 +77,7 @@ class _Pass:
 
     def run(self, features: Floats, positions: Indices) -> list[Floats]:
         self._wanted = np.argsort(self._order)[np.searchsorted(np.sort(self._order), positions)]
-        run_encoder(self, self._shape, features.T)
+        run_encoder(self, self._shape, to_halves(features.T))
         return self._results
 
     def convolve(self, x: Rows, name: str, stride: int) -> Rows:
@@ -83,18 +85,18 @@ class _Pass:
         assert not isinstance(x, str)
         matrix, rows, width = self._encoder.matrices[name], 2 * self._rows // stride, x.shape[1]
         staged = self._device.stage("x", 2 * self._rows + 4, width)
-        staged[:] = 0
-        staged[1 : len(x) + 1] = to_halves(x[: len(staged) - 1])
+        staged[0] = staged[len(x) + 1 :] = 0
+        staged[1 : len(x) + 1] = x[: len(staged) - 1]
         overlapping = np.lib.stride_tricks.sliding_window_view(staged.ravel(), matrix.inputs)[:: stride * width]
         self._seen["x"] = to_floats(overlapping[:rows][_CHECKED_ROWS])
         y = self._multiply("x", matrix, rows, stride * width)
         self._host.gelu(y, activated := np.empty_like(y), matrix.vector)
-        return to_floats(activated)
+        return activated
 
     def add_positions(self, x: Rows, name: str) -> Rows:
         assert not isinstance(x, str)
         # The late rows of a half pass are padding, like its last.
-        placed: Floats = x[np.minimum(self._order, len(x) - 1)] + self._encoder.embeddings[self._order]
+        placed: Floats = to_floats(x[np.minimum(self._order, len(x) - 1)]) + self._encoder.embeddings[self._order]
         return placed
 
     def attend(self, x: Rows, norm: str, attention: str, layer: int) -> Rows:

@@ -7,12 +7,14 @@ from functools import cache
 
 import numpy as np
 
-from quoth.engines.npu.formats import Halves, to_floats, to_halves
+from quoth.engines.npu.formats import Halves, round_into, to_floats, to_halves
 from quoth.engines.npu.weights import NORM_OFFSET
 from quoth.recognition import Floats
 
 # Few enough elements to stay in a core's cache through all of a step's operations.
-_CHUNK_ELEMENTS = 120_000
+_CHUNK_ELEMENTS = 200_000
+# With room for several rows, numpy would copy out a value for every element when it broadcasts.
+_BUFFER_ELEMENTS = 1024
 _NORM_EPSILON = 1e-5
 _NEGLIGIBLE = 2**-10
 
@@ -34,11 +36,12 @@ class Host:
     def norm(self, x: Floats, gain: Floats, out: Halves) -> None:
         def work(rows: slice) -> None:
             part = x[rows]
-            centred = part - (part @ averaging)[:, None]
-            centred *= (np.vecdot(centred, centred) / len(gain) + _NORM_EPSILON)[:, None] ** -0.5
-            centred += NORM_OFFSET
+            mean = part @ averaging
+            deviation = np.sqrt(np.vecdot(part, part) / len(gain) - mean**2 + _NORM_EPSILON)
+            centred = part - (mean - NORM_OFFSET * deviation)[:, None]
+            centred *= (1 / deviation)[:, None]
             centred *= gain
-            _round_into(out[rows], centred)
+            round_into(out[rows], centred)
 
         averaging = np.full(len(gain), 1 / len(gain), np.float32)
         self._in_chunks(work, x.shape)
@@ -58,17 +61,16 @@ class Host:
         self._in_chunks(work, residual.shape)
 
     def _in_chunks(self, work: Callable[[slice], None], shape: tuple[int, ...]) -> None:
-        def share(thread: int) -> None:
-            end = shape[0] * (thread + 1) // self._threads
-            for start in range(shape[0] * thread // self._threads, end, step):
-                work(slice(start, min(start + step, end)))
+        def take_chunks() -> None:
+            with np.errstate():  # which also scopes the buffer size
+                np.setbufsize(_BUFFER_ELEMENTS)
+                for start in starts:
+                    work(slice(start, min(start + step, shape[0])))
 
         step = _CHUNK_ELEMENTS // shape[1]
-        list(self._pool.map(share, range(self._threads)))
-
-
-def _round_into(out: Halves, values: Floats) -> None:
-    """As `to_halves`, in a third of the time, and spoiling `values`."""
-    bits = values.view(np.uint32)
-    bits += 0x8000
-    np.right_shift(bits, 16, out=out, casting="unsafe")
+        # Shared, and this thread joins in: a sleeping one can take longer to wake than a chunk takes.
+        starts = iter(range(0, shape[0], step))
+        helpers = [self._pool.submit(take_chunks) for _ in range(self._threads - 1)]
+        take_chunks()
+        for helper in helpers:
+            helper.result()
