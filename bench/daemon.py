@@ -45,9 +45,13 @@ class Daemon:
         return response.status, json.load(response)
 
     def processes(self) -> list[psutil.Process]:
-        """The daemon, then its worker."""
+        """The daemon, then its children."""
         main = psutil.Process(self.process.pid)
         return [main, *main.children(recursive=True)]
+
+    def child(self, name: str = "quoth.worker.child") -> psutil.Process:
+        """The process with `name` in its command."""
+        return wait_for(lambda: [each for each in self.processes() if name in " ".join(each.cmdline())])[0]
 
     def stop(self) -> int:
         self.process.terminate()

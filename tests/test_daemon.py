@@ -45,14 +45,14 @@ def test_a_killed_worker_loses_no_word_and_sigterm_delivers_the_text(desktop, sa
         socket.send("start")
         socket.stream(say(SENTENCE))
         socket.until("partial")
-        daemon.processes()[1].kill()
+        daemon.child().kill()
         socket.send("stop")
         assert socket.until("done")[-1]["text"] == SENTENCE
         socket.send("start", before="")
         socket.stream(say(SENTENCE))
         socket.send("sync")
         socket.until("error")
-        worker = daemon.processes()[1]
+        worker = daemon.child()
         daemon.process.send_signal(signal.SIGTERM)
         assert socket.until("done", 20)[-1]["text"] == SENTENCE
     assert daemon.process.wait(20) == 0 and not worker.is_running()

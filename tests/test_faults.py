@@ -39,7 +39,7 @@ def test_a_hung_worker_is_replaced_and_no_word_is_lost_or_doubled(desktop, say):
         socket.send("start")
         socket.stream(say(SENTENCE)[:24_000])
         socket.until("partial")
-        (worker := daemon.processes()[1]).send_signal(signal.SIGSTOP)
+        (worker := daemon.child()).send_signal(signal.SIGSTOP)
         socket.stream(say(SENTENCE)[24_000:])
         socket.send("stop")
         assert socket.until("done", 60)[-1]["text"] == SENTENCE and not worker.is_running()
@@ -73,6 +73,21 @@ def test_m4_m6_pipewire_restarts_and_a_headset_starts_with_zeros(wired, say):
         wired.start_sound()
         take = socket.speak(np.concatenate([silence(1.5), say(SENTENCE)]), before="")
         assert (take.text, take.of("error")) == (SENTENCE, [])
+
+
+def test_a_recorder_that_is_stuck_or_dead_is_replaced(wired, say):
+    daemon = Daemon(wired, "--model", "base")
+    with Socket(daemon) as socket:
+        socket.send("start", source="microphone")
+        socket.until("listening")
+        daemon.child("recorder").suspend()
+        assert socket.until("done", 30)[-2]["code"] == "microphone_lost"
+        wait_for(lambda: not wired.microphone_in_use())
+        assert socket.speak(say(SENTENCE)).text == SENTENCE
+        wait_for(lambda: not wired.microphone_in_use())
+        (recorder := daemon.child("recorder")).kill()
+        wait_for(lambda: not recorder.is_running())
+        assert socket.speak(say(SENTENCE), before="").text == SENTENCE
 
 
 def test_m4_after_a_resume(wired, say):

@@ -34,7 +34,7 @@ def test_p1_p2_a_marker_through_every_interface_is_found_nowhere(wired, say, tmp
         socket.send("start", prompt=PROMPT)
         socket.stream(audio)
         socket.until("partial")
-        daemon.processes()[-1].send_signal(11)
+        daemon.child().send_signal(11)
         for bad in (MARKER, f'{{"type": "start", "prompt": ["{PROMPT}"]}}', f'{{"type": "mode", "mode": "{PROMPT}"}}'):
             socket.raw.send(bad)
         socket.send("stop")

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from quoth.access import find_address
-from quoth.audio.microphone import find_microphone
+from quoth.audio.recorder import find_microphone
 from quoth.engines.choice import choose_model
 from quoth.engines.npu import checks as npu
 from quoth.engines.remote.server import Server

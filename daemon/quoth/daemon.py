@@ -11,7 +11,7 @@ from quoth.api.listener import open_listeners, url_of
 from quoth.errors import QuothError
 from quoth.live_settings import LiveSettings
 from quoth.privacy import log
-from quoth.worker.process import WorkerProcess
+from quoth.worker.start import start_worker
 
 # How long takes get to deliver their text after SIGTERM or Ctrl-C.
 FINISH_SECONDS = 10.0
@@ -31,32 +31,35 @@ def run_daemon(settings: LiveSettings) -> None:
 
 async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secure: socket.socket | None) -> None:
     order = settings.at_start.engine_order()
-    process = await WorkerProcess.start(order)
+    process = await start_worker(order)
 
     # Imported only now, while the worker loads the model on another core.
     from quoth.api.dbus import serve_bus
     from quoth.api.guard import Guard
     from quoth.api.http import Server, create_app
-    from quoth.audio.microphone import find_microphone
+    from quoth.audio.microphone import Microphone
     from quoth.audio.vad import silero_session
     from quoth.service.service import Service
     from quoth.worker.supervisor import Supervisor
+
+    async def look_for_microphone() -> None:
+        try:
+            await microphone.find(settings.current.microphone)
+        except QuothError as error:
+            log.warning("%s", error)
 
     async def announce() -> None:
         info = await service.engine_info()
         addresses = url_of(plain, "http") + (f" and {url_of(secure, 'https')}" if secure else "")
         log.warning("Quoth is ready at %s with the model %s.", addresses, info.model)
 
-    engine = Supervisor(process, order)
+    engine, microphone = Supervisor(process, order), Microphone()
     try:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
             async with anyio.create_task_group() as tasks:
-                service = Service(settings, engine, tasks)
+                service = Service(settings, engine, microphone, tasks)
                 silero_session()
-                try:
-                    find_microphone(settings.current.microphone)
-                except QuothError as error:
-                    log.warning("%s", error)
+                tasks.start_soon(look_for_microphone)
                 # Whoever sees /health answer may count on the bus name too.
                 bus_tried = anyio.Event()
                 tasks.start_soon(serve_bus, service, bus_tried)
@@ -76,3 +79,4 @@ async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secur
                 tasks.cancel_scope.cancel()
     finally:
         await engine.close()
+        await microphone.close()

@@ -33,8 +33,7 @@ def test_the_microphone_is_open_only_during_a_take(daemon, socket):
 def test_m1_speech_is_kept_while_the_model_loads(wired, say):
     audio = trimmed(say(SENTENCE))
     daemon = Daemon(wired, "--model", "base", wait=False)
-    worker = wait_for(lambda: daemon.processes()[1:])[0]
-    wait_for(lambda: "quoth.worker.child" in worker.cmdline())
+    worker = daemon.child()
     worker.send_signal(signal.SIGSTOP)
     with Socket(daemon) as socket:
         socket.send("start", source="microphone")
@@ -100,19 +99,15 @@ class EndlessSpeech:
     async def read(self):
         return next(self._blocks)
 
-    def read_waiting(self):
-        return []
-
 
 @pytest.mark.parametrize(("speaking", "codes"), [(True, ["too_slow"]), (False, [])])
-def test_a_take_ends_by_itself_when_far_behind_or_long_silent(monkeypatch, say, speaking, codes):
+def test_a_take_ends_by_itself_when_far_behind_or_long_silent(say, speaking, codes):
     hiss = np.random.default_rng(0).standard_normal(16_000, np.float32) / 1000
     capture = EndlessSpeech(say(SENTENCE) if speaking else hiss)
-    monkeypatch.setattr(feeds, "open_microphone", lambda name: nullcontext(capture))
     take = Take(1, TakeOptions(), Defaults(), Context())
 
     async def run():
-        await feeds.MicrophoneFeed(take, lambda: None).run(None, "silero", None)
+        await feeds.MicrophoneFeed(take, lambda: None).run(nullcontext(capture), "silero")
 
     anyio.run(run)
     assert take.stopped and [event.code for event in take.pop_events() if isinstance(event, Error)] == codes

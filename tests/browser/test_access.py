@@ -140,7 +140,7 @@ def test_a_lost_daemon_costs_no_text_and_its_successor_on_the_port_gets_no_token
 
     second = Daemon(desktop, *flags, "--port", port, wait=False)
     pad.until(lambda: len(second.processes()) > 1)
-    worker = second.processes()[-1]
+    worker = second.child()
     worker.suspend()
     try:
         with pad.page.expect_websocket():

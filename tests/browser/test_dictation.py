@@ -127,7 +127,7 @@ def test_a_tap_goes_hands_free_and_follows_the_cursor(pad, say):
 
 def test_takes_that_overlap_keep_their_order_and_spacing(pad, say):
     mouse = pad.open().page.mouse
-    worker = pad.daemon.processes()[-1]
+    worker = pad.daemon.child()
     pad.button("Hold to talk").hover()
     worker.suspend()
     try:

@@ -129,7 +129,7 @@ def test_the_daemon_finds_it_and_status_says_why_it_left_it(npu, desktop, say):
     daemon = Daemon(desktop, "--model", "base", "--engine", "npu")
     with Socket(daemon) as socket:
         assert socket.dictate(say(SENTENCE)).text == SENTENCE and daemon.get("/health")[1]["engine"] == "npu"
-        daemon.processes()[2].kill()
+        daemon.child("driver.py").kill()
         assert socket.dictate(say(SENTENCE), before="").text == SENTENCE
     assert re.search(r"engine +cpu .*pyxrt crashed", desktop.run(QUOTH, "status").stdout)
 

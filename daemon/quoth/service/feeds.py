@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from itertools import islice
 
 import anyio
 import numpy as np
 
 from quoth.audio.files import AudioFile
-from quoth.audio.microphone import Capture, open_microphone
+from quoth.audio.microphone import Capture
 from quoth.audio.vad import SpeechDetector, VadName
 from quoth.dictation.events import Level, Listening
 from quoth.dictation.segmenter import FRAME
@@ -19,6 +20,8 @@ from quoth.recognition import SAMPLE_RATE, Floats
 
 # People let go of the key during their last word.
 RUN_ON_SECONDS = 0.3
+# For audio that is recorded but still on its way. It is less than the time between two blocks.
+DRAIN_SECONDS = 0.005
 SILENCE_LIMIT_SECONDS = 90.0
 MAX_BEHIND_SECONDS = 120.0
 LEVEL_SECONDS = 0.06
@@ -140,16 +143,15 @@ class MicrophoneFeed(Feed):
         self.released = True
         self._capturing.cancel()
 
-    async def run(self, device: str | None, vad: VadName, previous: "MicrophoneFeed | None") -> None:
+    async def run(self, microphone: AbstractAsyncContextManager[Capture], vad: VadName) -> None:
         try:
-            if previous:
-                await previous.closed.wait()
-            async with open_microphone(device) as capture:
+            async with microphone as capture:
                 self._detector = SpeechDetector(vad, capture.sample_rate)
                 with self._capturing:
                     await self._listen(capture)
-                for block in capture.read_waiting():
-                    self._hear(block)
+                with anyio.move_on_after(DRAIN_SECONDS):
+                    while self._capturing.cancelled_caught:
+                        self._hear(await capture.read())
                 if not self._heard_sound and self.take.segmenter.quiet_seconds > 0.5:
                     raise QuothError("muted", "The microphone is muted or sends only silence; check its level.")
                 super().stop()  # decoding need not wait for the device to close

@@ -8,6 +8,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from quoth.audio.files import AudioFile
+from quoth.audio.microphone import Microphone
 from quoth.dictation.context import Context
 from quoth.dictation.events import Done, Event, Final
 from quoth.dictation.options import Mode, TakeOptions
@@ -29,11 +30,12 @@ MEMORY_SECONDS = 300.0
 
 
 class Service:
-    def __init__(self, settings: LiveSettings, engine: Supervisor, tasks: TaskGroup) -> None:
+    def __init__(self, settings: LiveSettings, engine: Supervisor, device: Microphone, tasks: TaskGroup) -> None:
         self.last_text = ""
         self._settings = settings
         self._reported_problem = ""
         self._engine = engine
+        self._device = device
         self._tasks = tasks
         self._clients: list[Client] = []
         self._microphone: MicrophoneFeed | None = None
@@ -129,7 +131,7 @@ class Service:
         if settings.problem not in ("", self._reported_problem):
             feed.take.report(QuothError("bad_setting", settings.problem))
         self._reported_problem = settings.problem
-        self._tasks.start_soon(feed.run, settings.current.microphone, settings.current.vad, previous)
+        self._tasks.start_soon(feed.run, self._device.open(settings.current.microphone), settings.current.vad)
         self._update()
         return feed
 

@@ -1,19 +1,18 @@
 """The worker process: loads the engine and answers one request at a time."""
 
 import os
-import pickle
 import threading
 import time
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from quoth.engines.load import load_engine, prepare_engine
 from quoth.errors import explain
-from quoth.privacy import keep_private
+from quoth.pipes import Parent
 from quoth.recognition import SAMPLE_RATE, Cancellation, Cancelled, Engine, Request
-from quoth.worker.messages import HEADER, Signal, pack
+from quoth.worker.messages import Signal
 
 HEARTBEAT_SECONDS = 1.0
 # Longer than the largest model's whole window takes on a slow machine.
@@ -22,19 +21,15 @@ STUCK_SECONDS = 120.0
 Inbox = SimpleQueue[tuple[Any, Cancellation]]
 
 
-def read_messages(pipe: BinaryIO, inbox: Inbox) -> None:
+def read_messages(parent: Parent, inbox: Inbox) -> None:
     """Runs beside the engine, so that a cancel takes effect in mid-pass."""
     latest = Cancellation()
-    try:
-        while True:
-            message = pickle.loads(pipe.read(*HEADER.unpack(pipe.read(HEADER.size))))
-            if message is Signal.CANCEL:
-                latest.request()
-            else:
-                latest = Cancellation()
-                inbox.put((message, latest))
-    finally:
-        os._exit(0)  # the daemon has gone
+    for message in parent.messages():
+        if message is Signal.CANCEL:
+            latest.request()
+        else:
+            latest = Cancellation()
+            inbox.put((message, latest))
 
 
 def answer(engine: Engine, request: Request, cancellation: Cancellation) -> object:
@@ -47,8 +42,8 @@ def answer(engine: Engine, request: Request, cancellation: Cancellation) -> obje
 
 
 class Replies:
-    def __init__(self, pipe: BinaryIO) -> None:
-        self._pipe = pipe
+    def __init__(self, parent: Parent) -> None:
+        self._parent = parent
         self._changed = threading.Condition()
         self._working_on: Cancellation | None = None
         threading.Thread(target=self._report_life, daemon=True).start()
@@ -61,11 +56,7 @@ class Replies:
     def send(self, message: object) -> None:
         with self._changed:
             self._working_on = None
-            self._write(message)
-
-    def _write(self, message: object) -> None:
-        self._pipe.write(pack(message))
-        self._pipe.flush()
+            self._parent.send(message)
 
     def _report_life(self) -> None:
         """Falls silent if the process is frozen, or if the engine is stuck in one piece of its work."""
@@ -73,7 +64,7 @@ class Replies:
             while True:
                 self._changed.wait(HEARTBEAT_SECONDS if self._working_on else None)
                 if self._working_on and time.monotonic() - self._working_on.checked_at < STUCK_SECONDS:
-                    self._write(Signal.ALIVE)
+                    self._parent.send(Signal.ALIVE)
 
 
 def serve(inbox: Inbox, replies: Replies) -> None:
@@ -100,12 +91,9 @@ def serve(inbox: Inbox, replies: Replies) -> None:
 
 
 def main() -> None:
-    keep_private()
     inbox: Inbox = SimpleQueue()
-    # Copies of the pipes, so that nothing a library prints or reads can touch them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), Replies(os.fdopen(os.dup(1), "wb"))
-    os.dup2(2, 1)
-    threading.Thread(target=read_messages, args=(requests, inbox), daemon=True).start()
+    replies = Replies(parent := Parent())
+    threading.Thread(target=read_messages, args=(parent, inbox), daemon=True).start()
     try:
         serve(inbox, replies)
     except Exception as error:

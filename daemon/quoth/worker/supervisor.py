@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import anyio
 
+from quoth.child_process import ChildDied, ChildProcess
 from quoth.engines.choice import EngineOrder
 from quoth.errors import QuothError
 from quoth.privacy import log
 from quoth.recognition import EngineInfo, Request, Transcript
 from quoth.worker.messages import Signal
-from quoth.worker.process import WorkerDied, WorkerProcess
+from quoth.worker.start import start_worker
 
 ATTEMPTS = 3
 # A working engine is heard from every second.
@@ -17,7 +18,7 @@ HUNG_SECONDS = 8.0
 
 
 class Supervisor:
-    def __init__(self, process: WorkerProcess, order: EngineOrder) -> None:
+    def __init__(self, process: ChildProcess, order: EngineOrder) -> None:
         """Takes over a started process, which has been loading while the daemon did."""
         self.info: EngineInfo | None = None
         self.ready = False
@@ -30,7 +31,7 @@ class Supervisor:
         while not self.ready:
             try:
                 message = await self._process.receive()
-            except WorkerDied:
+            except ChildDied:
                 raise QuothError(
                     "engine_failed",
                     "The engine died while loading the model; free some memory or choose a smaller one.",
@@ -51,17 +52,17 @@ class Supervisor:
             await self._process.send(Signal.CANCEL)
 
         for _ in range(ATTEMPTS):
-            reply: Transcript | QuothError | Signal | WorkerDied
+            reply: Transcript | QuothError | Signal | ChildDied
             async with anyio.create_task_group() as tasks:
                 try:
                     with anyio.fail_after(HUNG_SECONDS):  # a worker that does not read fills the pipe
                         await self._process.send(request)
                     tasks.start_soon(cancel_on_demand)
                     reply = await self._reply()
-                except (WorkerDied, TimeoutError):
-                    reply = WorkerDied()
+                except (ChildDied, TimeoutError):
+                    reply = ChildDied()
                 tasks.cancel_scope.cancel()
-            if not isinstance(reply, WorkerDied):
+            if not isinstance(reply, ChildDied):
                 return None if isinstance(reply, Signal) else reply
             log.warning("The engine died or hung, and is being restarted.")
             await self._restart()
@@ -88,4 +89,4 @@ class Supervisor:
         self.ready = False
         self.on_change()
         await self._process.close()
-        self._process = await WorkerProcess.start(self._order)
+        self._process = await start_worker(self._order)

@@ -46,7 +46,7 @@ class xclbin:
         assert isinstance(path, str)
         self._uuid = json.loads(Path(path).read_text())
 
-    def get_uuid(self):
+    def get_uuid(self, /):
         return self._uuid
 
 
@@ -69,7 +69,7 @@ class bo:
         self._host, self._device = np.zeros(size, np.uint8), np.full(size, NOT_A_NUMBER, np.uint8)
         self._synced = self._host.copy() if size < 2**22 else None
 
-    def map(self):
+    def map(self, /):
         return memoryview(self._host)
 
     def sync(self, direction, size, offset, /):

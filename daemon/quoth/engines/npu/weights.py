@@ -92,7 +92,9 @@ class _Packer:
         """
         gain, joined = self._model.after_norm(norm, *layers)
         constants = (joined.bias / NORM_OFFSET - gain @ joined.weight) / len(gain)
-        self._save(name, np.add(joined.weight, constants / gain[:, None]), gain)
+        # Rounding down lowers every input. With every second one negated, those errors cancel instead of adding up.
+        signs = np.resize(np.array([1, -1], np.float32), len(gain))
+        self._save(name, np.add(joined.weight, constants / gain[:, None]) * signs[:, None], gain * signs)
 
     def _save(self, name: str, weight: Floats, vector: Floats) -> None:
         rounded = block_rounded(np.ascontiguousarray(weight.T, np.float32))
