@@ -39,7 +39,8 @@ class NpuEncoder:
     """
 
     def __init__(self, tested: TestedDevice, model: Model, summary_rows: Sequence[int], threads: int) -> None:
-        self.device, self.manifest, self.host = tested.device, tested.manifest, Host(threads)
+        self.device, self.manifest = tested.device, tested.manifest
+        self.host = Host(threads, tested.manifest.rounds_down)
         self.shape = shape = Shape.read(model.prepared)
         self.matrices, self.embeddings = upload_weights(model, self.device)
         size = KEY_ROWS * shape.width

@@ -28,13 +28,19 @@ def to_floats(halves: Halves) -> Floats:
     return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32)
 
 
-def block_rounded(values: Floats) -> Floats:
-    """The nearest block floats. The first kernels would round down instead, with 40 times the error."""
+def block_steps(values: Floats) -> Floats:
+    """For each value, the distance between the block floats around it."""
     blocks = values.reshape(-1, _BLOCK)
     _, exponent = np.frexp(np.maximum.reduce([np.abs(blocks[:, index]) for index in range(_BLOCK)]))
-    step = np.ldexp(np.float32(1), np.maximum(exponent, -100) - 7)[:, None]
-    rounded: Floats = np.clip(np.rint(blocks / step), -_MANTISSA, _MANTISSA) * step
-    return rounded.reshape(values.shape)
+    steps: Floats = np.ldexp(np.float32(1), np.maximum(exponent, -100) - 7).repeat(_BLOCK)
+    return steps.reshape(values.shape)
+
+
+def block_rounded(values: Floats) -> Floats:
+    """The nearest block floats. The first kernels would round down instead, with 40 times the error."""
+    steps = block_steps(values)
+    rounded: Floats = np.clip(np.rint(values / steps), -_MANTISSA, _MANTISSA) * steps
+    return rounded
 
 
 def pack_weight(weight: Floats) -> Halves:

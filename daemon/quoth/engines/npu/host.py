@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from quoth.engines.npu.formats import Halves, round_into, to_floats, to_halves
+from quoth.engines.npu.formats import Halves, block_steps, round_into, to_floats, to_halves
 from quoth.engines.npu.weights import NORM_OFFSET
 from quoth.recognition import Floats
 
@@ -15,6 +15,7 @@ from quoth.recognition import Floats
 _CHUNK_ELEMENTS = 200_000
 # With room for several rows, numpy would copy out a value for every element when it broadcasts.
 _BUFFER_ELEMENTS = 1024
+_SAMPLED_ROWS = 16
 _NORM_EPSILON = 1e-5
 _NEGLIGIBLE = 2**-10
 
@@ -29,7 +30,8 @@ def _gelu_table() -> Halves:
 
 
 class Host:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, rounds_down: bool) -> None:
+        self._rounds_down = rounds_down
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads)
 
@@ -41,6 +43,9 @@ class Host:
             centred = part - (mean - NORM_OFFSET * deviation)[:, None]
             centred *= (1 / deviation)[:, None]
             centred *= gain
+            if self._rounds_down:
+                # Half a step makes up for it. Neighbouring rows have much the same steps, so a few will do.
+                centred += block_steps(centred[::_SAMPLED_ROWS]).mean(axis=0) / 2
             round_into(out[rows], centred)
 
         averaging = np.full(len(gain), 1 / len(gain), np.float32)

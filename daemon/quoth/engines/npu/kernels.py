@@ -23,6 +23,7 @@ class Manifest:
     matmul_parameters: int
     attention_parameters: int
     flexible_attention: bool
+    rounds_down: bool
     download: str = ""
     sha256: dict[str, str] = field(default_factory=dict, hash=False)
 
