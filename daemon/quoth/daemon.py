@@ -42,14 +42,12 @@ async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secur
     from quoth.service.service import Service
     from quoth.worker.supervisor import Supervisor
 
-    async def look_for_microphone() -> None:
-        try:
+    async def announce() -> None:
+        info = await service.engine_info()
+        try:  # only now, since the recorder's start would slow the model's
             await microphone.find(settings.current.microphone)
         except QuothError as error:
             log.warning("%s", error)
-
-    async def announce() -> None:
-        info = await service.engine_info()
         addresses = url_of(plain, "http") + (f" and {url_of(secure, 'https')}" if secure else "")
         log.warning("Quoth is ready at %s with the model %s.", addresses, info.model)
 
@@ -59,7 +57,6 @@ async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secur
             async with anyio.create_task_group() as tasks:
                 service = Service(settings, engine, microphone, tasks)
                 silero_session()
-                tasks.start_soon(look_for_microphone)
                 # Whoever sees /health answer may count on the bus name too.
                 bus_tried = anyio.Event()
                 tasks.start_soon(serve_bus, service, bus_tried)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import anyio
 import numpy as np
 
-from quoth.audio.files import AudioFile
 from quoth.audio.microphone import Capture
 from quoth.audio.vad import SpeechDetector, VadName
 from quoth.dictation.events import Level, Listening
@@ -17,6 +17,9 @@ from quoth.dictation.take import Take
 from quoth.errors import QuothError, explain
 from quoth.limits import MAX_UPLOAD_HOURS
 from quoth.recognition import SAMPLE_RATE, Floats
+
+if TYPE_CHECKING:
+    from quoth.audio.files import AudioFile
 
 # People let go of the key during their last word.
 RUN_ON_SECONDS = 0.3
@@ -95,7 +98,7 @@ class FileFeed(Feed):
         with anyio.CancelScope(shield=True):
             await self._closed.wait()
 
-    async def run(self, file: AudioFile, vad: VadName, room: Callable[[], Awaitable[None]]) -> None:
+    async def run(self, file: "AudioFile", vad: VadName, room: Callable[[], Awaitable[None]]) -> None:
         """Decoding and the VAD run on a thread, a second of audio at a time."""
         frames = SpeechDetector(vad, SAMPLE_RATE).all_frames(file)
         try:

@@ -2,12 +2,11 @@
 
 import time
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import anyio
 from anyio.abc import TaskGroup
 
-from quoth.audio.files import AudioFile
 from quoth.audio.microphone import Microphone
 from quoth.dictation.context import Context
 from quoth.dictation.events import Done, Event, Final
@@ -22,6 +21,9 @@ from quoth.service.client import Client
 from quoth.service.feeds import ClientFeed, Feed, FileFeed, MicrophoneFeed, check_duration
 from quoth.worker.scheduler import Offer, Scheduler
 from quoth.worker.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from quoth.audio.files import AudioFile
 
 State = Literal["loading", "idle", "listening", "decoding"]
 
@@ -109,7 +111,7 @@ class Service:
         self._update()
         return feed
 
-    def start_file(self, client: Client, options: TakeOptions, recording: Recording, file: AudioFile) -> FileFeed:
+    def start_file(self, client: Client, options: TakeOptions, recording: Recording, file: "AudioFile") -> FileFeed:
         check_duration(file.seconds or 0)
         feed = FileFeed(self._new_take(client, options, recording), self._update)
         client.feeds.append(feed)

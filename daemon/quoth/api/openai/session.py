@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any, Literal, Self
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
@@ -29,6 +28,8 @@ class AudioFormat(Strict):
 @cache
 def _g711(kind: str) -> NDArray[Any]:
     """The sample that each byte stands for."""
+    import av
+
     codec: Any = av.CodecContext.create(_CODECS[kind], "r")
     codec.sample_rate, codec.layout = 8_000, "mono"
     (frame,) = codec.decode(av.Packet(bytes(range(256))))

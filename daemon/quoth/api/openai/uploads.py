@@ -13,7 +13,6 @@ from starlette.types import Receive, Scope, Send
 
 from quoth.api.openai.fields import FieldError, error_object, status_of
 from quoth.api.openai.form import Forms, Upload
-from quoth.audio.files import AudioFile
 from quoth.dictation import formats
 from quoth.dictation.events import Done, Error, Final, Passage
 from quoth.dictation.take import Recording
@@ -47,6 +46,9 @@ class Uploads:
             await response(scope, receive, send)
 
     async def _respond(self, request: Request, held: AsyncExitStack) -> Response:
+        # FFmpeg costs memory and start-up time, and most daemons never get an upload.
+        from quoth.audio.files import AudioFile
+
         service = self._service
         held.callback(service.disconnect, client := service.connect(trusted=False, limited=True))
         upload = await held.enter_async_context(self._forms.read(request))
