@@ -43,11 +43,11 @@ async def _serve(settings: LiveSettings, token: str, plain: socket.socket, secur
     from quoth.worker.supervisor import Supervisor
 
     async def announce() -> None:
-        info = await service.engine_info()
-        try:  # only now, since the recorder's start would slow the model's
+        try:
             await microphone.find(settings.current.microphone)
         except QuothError as error:
             log.warning("%s", error)
+        info = await service.engine_info()
         addresses = url_of(plain, "http") + (f" and {url_of(secure, 'https')}" if secure else "")
         log.warning("Quoth is ready at %s with the model %s.", addresses, info.model)
 
