@@ -46,10 +46,11 @@ def test_m1_speech_is_kept_while_the_model_loads(wired, say):
 
 
 def test_m2_a_key_let_go_early_keeps_the_last_word_and_no_more(daemon, socket, say):
+    audio = say(SENTENCE + " " + OTHER_SENTENCE)
     socket.send("start", source="microphone")
     socket.until("listening")
     began = time.monotonic()
-    playing = daemon.desktop.speak(say(SENTENCE + " " + OTHER_SENTENCE))
+    playing = daemon.desktop.speak(audio)
     time.sleep(2)
     released = time.monotonic() - began
     socket.send("stop")

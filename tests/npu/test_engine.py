@@ -64,6 +64,7 @@ def test_auto_goes_on_with_the_cpu_where_a_forced_npu_refuses(npu, say):
     engine = engine_for("base", "auto")
     assert engine.info.engine == "cpu" and "did not complete" in engine.info.engine_reason
     assert hear(engine, say(SENTENCE)).text == SENTENCE
+    engine_for("tiny.en")  # prepared, or the NPU would be tested before the download
     with pytest.raises(QuothError, match="too narrow"):
         engine_for("tiny.en", "npu")
 
