@@ -14,8 +14,7 @@ from pathlib import Path
 
 import anyio
 import platformdirs
-from dbus_fast import Message
-from dbus_fast.aio import MessageBus
+from dbus_fast import DBusError
 
 from quoth.access import find_address
 from quoth.daemon import FINISH_SECONDS
@@ -24,6 +23,7 @@ from quoth.paths import cache_dir, data_dir
 from quoth.settings import load_settings
 from quoth_client.connection import get
 from quoth_desktop import control
+from quoth_desktop.bus import Remote, session_bus
 from quoth_gnome import package as gnome
 
 PACKAGING = Path(__file__).with_name("packaging")
@@ -145,8 +145,8 @@ def _systemctl(*arguments: str) -> bool:
 
 async def _reload_bus() -> bool:
     with suppress(Exception):
-        bus = await MessageBus().connect()
-        await bus.call(Message("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus", "ReloadConfig"))
-        bus.disconnect()
+        async with session_bus() as bus:
+            with suppress(DBusError):  # there is a bus all the same
+                await Remote.named(bus, "org.freedesktop.DBus").call("ReloadConfig")
         return True
     return False

@@ -41,10 +41,10 @@ class Microphone:
         self._recorder: ChildProcess | None = None
         self._in_use = anyio.Lock()
 
-    async def find(self, name: str | None) -> str:
-        """The name of the device that would be opened."""
+    async def find(self, name: str | None) -> None:
+        """Raises if there is no such device."""
         async with self._in_use:
-            return str((await self._ask("find", name))[1])
+            await self._ask("find", name)
 
     @asynccontextmanager
     async def open(self, name: str | None) -> AsyncIterator[Capture]:

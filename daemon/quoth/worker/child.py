@@ -62,7 +62,8 @@ class Replies:
         """Falls silent if the process is frozen, or if the engine is stuck in one piece of its work."""
         with self._changed:
             while True:
-                self._changed.wait(HEARTBEAT_SECONDS if self._working_on else None)
+                if self._changed.wait(HEARTBEAT_SECONDS if self._working_on else None):
+                    continue  # a request has only just begun
                 if self._working_on and time.monotonic() - self._working_on.checked_at < STUCK_SECONDS:
                     self._parent.send(Signal.ALIVE)
 

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from quoth.engines.checkpoint import HEAD_SIZE
+from quoth.engines.cpu.runtime import by_head
 from quoth.errors import QuothError
 from quoth.recognition import Floats
 
@@ -22,7 +23,7 @@ def fingerprint(rows: Floats) -> Floats:
 
 
 def attention(queries: Floats, keys: Floats, values: Floats) -> Floats:
-    q, k, v = (rows.reshape(len(rows), -1, HEAD_SIZE).transpose(1, 0, 2) for rows in (queries, keys, values))
+    q, k, v = (by_head(rows, rows.shape[1] // HEAD_SIZE) for rows in (queries, keys, values))
     scores = q @ k.transpose(0, 2, 1) / HEAD_SIZE**0.5
     weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
     mixed: Floats = weights @ v / weights.sum(axis=-1, keepdims=True)

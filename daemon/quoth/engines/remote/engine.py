@@ -64,8 +64,7 @@ class RemoteEngine:
         phrases = [self._phrase(part, answer) for part in answer.segments or () if not _is_silent(part)]
         unlikely = any(gates.unlikely(each.confidence.log_probability) for each in phrases if each.confidence)
         if not (answer.segments and request.timestamps):
-            kept = "".join(each.text for each in phrases) if answer.segments else answer.text
-            text = answer.text if len(phrases) == len(answer.segments or ()) else kept
+            text = answer.text if len(phrases) == len(answer.segments or ()) else "".join(each.text for each in phrases)
             phrases = [Phrase(text, 0.0, request.seconds)] if text.strip() else []
         text = "".join(each.text for each in phrases).strip()
         return Transcript(
