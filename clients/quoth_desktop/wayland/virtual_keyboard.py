@@ -1,6 +1,6 @@
 """Typing on a keyboard of our own, whose layout is made for each text. The user's layout is never touched."""
 
-import os
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,6 +78,7 @@ def _set_layout(keyboard: Proxy, keysyms: dict[int, str]) -> None:
         'xkb_types "quoth" { include "complete" }; xkb_compatibility "quoth" { include "complete" };'
         f'xkb_symbols "quoth" {{ {symbols} }}; }};\0'
     ).encode()
-    with os.fdopen(os.memfd_create("keymap"), "wb", buffering=0) as memory:
+    # It has no name. Some builds of Python lack memfd_create.
+    with tempfile.TemporaryFile(buffering=0, dir="/dev/shm") as memory:
         memory.write(keymap)
         keyboard.send("keymap", XKB_TEXT_FORMAT, memory.fileno(), len(keymap))
