@@ -8,6 +8,7 @@ from bench.gnome_script import Script
 from bench.gnome_shell import SHORTCUT, Gnome
 from bench.gnome_windows import WINDOWS
 from quoth_gnome.package import UUID
+from tests.gnome.support import given_back
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,7 @@ def gnome(session):
     logged = len(session.log)
     yield session
     session.release(*reversed(SHORTCUT))
+    given_back(session)  # or it could overwrite what the next test copies
     assert session.notifications() == []
     assert [line for line in session.log[logged:].splitlines() if UUID in line or "Quoth" in line] == []
 

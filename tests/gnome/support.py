@@ -40,9 +40,14 @@ def formats(gnome):
     return gnome.js("global.display.get_selection().get_mimetypes(Meta.SelectionType.SELECTION_CLIPBOARD)")
 
 
-def selection(gnome, name="clipboard", target="UTF8_STRING"):
-    """As another program would read it, once the extension has given it back."""
+def given_back(gnome):
+    """The extension keeps the selections for a moment after a window has pasted."""
     wait_for(lambda: SENSITIVE not in formats(gnome))
+
+
+def selection(gnome, name="clipboard", target="UTF8_STRING"):
+    """As another program would read it."""
+    given_back(gnome)
     return gnome.run("inside", "xclip", "-o", "-selection", name, "-t", target, env=gnome.x11, timeout=30).stdout
 
 
