@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,9 @@ from quoth.errors import QuothError
 Floats = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
+FRAME = 512  # the samples that the VAD judges at a time, 32 ms
+# Music and sneezes are seldom given this chance of being speech, and never for long.
+CLEAR = 0.95
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -38,8 +41,8 @@ class Request:
     history_language: str | None = None
     # The punctuation with which the history seemed to end, where its audio was cut.
     withheld: str = ""
-    # How much of the audio the VAD is sure of.
-    clear_seconds: float = math.inf
+    # The VAD's chance of speech for each frame, if it was asked.
+    speech: Floats | None = None
     timestamps: bool = False
     word_times: bool = False
     temperature: float = 0.0
@@ -47,6 +50,17 @@ class Request:
     @property
     def seconds(self) -> float:
         return len(self.audio) / SAMPLE_RATE
+
+    @property
+    def clear_seconds(self) -> float:
+        """How much of the audio the VAD is sure of."""
+        return math.inf if self.speech is None else int((self.speech > CLEAR).sum()) * FRAME / SAMPLE_RATE
+
+    def part(self, start: float, end: float) -> "Request":
+        """The same for the audio between two times."""
+        first, last = round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)
+        speech = None if self.speech is None else self.speech[first // FRAME : -(-last // FRAME)]
+        return replace(self, audio=self.audio[first:last], speech=speech)
 
     @property
     def presumed_language(self) -> str:

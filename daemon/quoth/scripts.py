@@ -18,3 +18,8 @@ _WORD = regex.compile(rf"\s*(?:{UNSPACED}[\p{{M}}\p{{P}}]*|(?:(?!{UNSPACED})\S)+
 def words(text: str) -> list[str]:
     """Words with the space before them and their punctuation; single characters in unspaced scripts."""
     return _WORD.findall(text)
+
+
+def letters(text: str) -> str:
+    """Without capitals and punctuation, to compare what was said."""
+    return regex.sub(r"\W+", " ", text.casefold()).strip()

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quoth.dictation.segmenter import FRAME, PRE_ROLL_SECONDS, Segmenter
+from quoth.dictation.segmenter import PRE_ROLL_SECONDS, Segmenter
+from quoth.recognition import FRAME
 
 PRE_ROLL_FRAMES = int(PRE_ROLL_SECONDS * 16_000) // FRAME
 

@@ -10,10 +10,9 @@ from quoth.dictation.defaults import Defaults
 from quoth.dictation.events import Done, Error, Final, Partial
 from quoth.dictation.options import TakeOptions
 from quoth.dictation.replacements import Replacements
-from quoth.dictation.segmenter import FRAME
 from quoth.dictation.take import Take, Urgency
 from quoth.errors import QuothError
-from quoth.recognition import Phrase, Transcript
+from quoth.recognition import FRAME, Phrase, Transcript
 
 
 def new_take(context=None, defaults=None, **options):

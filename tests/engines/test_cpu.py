@@ -45,7 +45,7 @@ def test_every_effort_hears_the_same_words(engine, tokenizer, say):
     results = []
     for effort in Effort:
         window.encode(audio, effort, Cancellation())
-        results.append(window.decoder().feed(tokens, 0, range(3, len(tokens)), Cancellation()))
+        results.append(window.decoder().feed(tokens, 0, range(3, len(tokens)), Cancellation()).logits)
         assert words(tokenizer.decode(results[-1].argmax(axis=1).tolist())) == words(f"{SENTENCE} {OTHER_SENTENCE}")
     assert not np.array_equal(results[0], results[1]) and not np.array_equal(results[1], results[2])
 
@@ -54,8 +54,10 @@ def test_one_pass_over_many_tokens_equals_single_steps(engine, tokenizer, say):
     window = engine._network.window(growing=False)
     window.encode(say(SENTENCE), Effort.AUDIO, Cancellation())
     tokens, stepping = [*tokenizer.task("en", False), *tokenizer.encode(" " + SENTENCE)], window.decoder()
-    steps = np.vstack([stepping.feed([token], position, [0], Cancellation()) for position, token in enumerate(tokens)])
-    at_once = window.decoder().feed(tokens, 0, range(len(tokens)), Cancellation())
+    steps = np.vstack(
+        [stepping.feed([token], position, [0], Cancellation()).logits for position, token in enumerate(tokens)]
+    )
+    at_once = window.decoder().feed(tokens, 0, range(len(tokens)), Cancellation()).logits
     assert (steps.argmax(axis=1) == at_once.argmax(axis=1)).all()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from quoth.recognition import EngineInfo
-from quoth.whisper.network import Effort
+from quoth.whisper.network import Effort, Fed
 from quoth.whisper.recognizer import WhisperEngine
 
 
@@ -51,7 +51,7 @@ class _Decoder:
             sampled = seen[task_end:] if len(seen) >= task_end > 1 else None
             for token, logit in self.network.script(seen[:task_end], sampled).items():
                 row[token] = logit
-        return logits
+        return Fed(logits, np.zeros((1, len(wanted), 1), np.float32))
 
 
 def reciting(tokenizer, tokens, in_prefix=None):

@@ -8,8 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import soxr
 
-from quoth.dictation.segmenter import FRAME
-from quoth.recognition import SAMPLE_RATE, Floats
+from quoth.recognition import FRAME, SAMPLE_RATE, Floats
 
 VadName = Literal["silero", "webrtc"]
 

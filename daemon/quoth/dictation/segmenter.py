@@ -6,9 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from quoth.recognition import SAMPLE_RATE, Floats, Phrase, Word
-
-FRAME = 512  # samples, 32 ms
+from quoth.recognition import FRAME, SAMPLE_RATE, Floats, Phrase, Word
 
 # Speech begins with two likely frames in a row, which a click is too short for, and lasts while
 # it stays at all plausible: a wrong yes costs some time, and a wrong no costs words.
@@ -16,8 +14,6 @@ ONSET = 0.3
 OFFSET = 0.15
 PRE_ROLL_SECONDS = 0.4
 TAIL_FRAMES = 3
-# Music and sneezes are seldom rated this high, and never for long.
-CLEAR = 0.95
 
 # The pause after which a continuous take gives a final.
 SENTENCE_PAUSE = 0.6
@@ -54,9 +50,8 @@ class Segment:
     def audio(self) -> Floats:
         return np.concatenate([frame.samples for frame in self.frames])
 
-    @property
-    def clear_seconds(self) -> float:
-        return sum(frame.speech > CLEAR for frame in self.frames) * FRAME / SAMPLE_RATE
+    def speech(self) -> Floats:
+        return np.array([frame.speech for frame in self.frames], np.float32)
 
     def place(self, phrase: Phrase) -> Phrase:
         """In the take's time. An engine gives each pause to a word beside it, and the VAD takes it away again."""

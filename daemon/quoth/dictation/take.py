@@ -136,7 +136,7 @@ class Take:
             history=context.history,
             history_language=context.history_language,
             withheld=self._writer.withheld,
-            clear_seconds=segment.clear_seconds,
+            speech=segment.speech(),
             growing=not self._recording,
             **vars(self._recording or Recording()),
         )

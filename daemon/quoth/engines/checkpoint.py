@@ -47,6 +47,14 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.shape = Shape.read(folder)
         self._file: Any = safe_open(folder / WEIGHTS, "numpy")
+        self._folder = folder
+
+    def alignment_heads(self) -> list[list[int]]:
+        """Each decoder layer's heads that follow the speech. Where none is named, the upper half does well enough."""
+        layers, heads = range(self.shape.decoder_layers), range(self.shape.heads)
+        named = json.loads((self._folder / "generation_config.json").read_bytes()).get("alignment_heads") or []
+        found = [[head for head in heads if [layer, head] in named] for layer in layers]
+        return found if any(found) else [list(heads) if layer >= len(layers) // 2 else [] for layer in layers]
 
     def tensor(self, name: str) -> Floats:
         return np.asarray(self._file.get_tensor("model." + name), np.float32)

@@ -15,7 +15,7 @@ from quoth.errors import QuothError
 from quoth.paths import cache_dir
 
 # Raise this whenever prepared files change; models are then prepared again.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 
 NAMES = (
     *("tiny", "tiny.en", "base", "base.en", "small", "small.en", "medium", "medium.en"),

@@ -12,11 +12,10 @@ import numpy as np
 from quoth.audio.microphone import Capture
 from quoth.audio.vad import SpeechDetector, VadName
 from quoth.dictation.events import Level, Listening
-from quoth.dictation.segmenter import FRAME
 from quoth.dictation.take import Take
 from quoth.errors import QuothError, explain
 from quoth.limits import MAX_UPLOAD_HOURS
-from quoth.recognition import SAMPLE_RATE, Floats
+from quoth.recognition import FRAME, SAMPLE_RATE, Floats
 
 if TYPE_CHECKING:
     from quoth.audio.files import AudioFile

@@ -28,8 +28,8 @@ def time_words(
     task = tokenizer.task(language, timestamps=False)
     tokens = [*task, *(token for piece in pieces for token in piece)][:MAX_TOKENS]
     # A token is heard at the position before it; the last position hears the end.
-    attention = decoder.attention(tokens, cancellation)[:, len(task) - 1 :, : round(seconds * TIMESTAMPS_PER_SECOND)]
-    starts = _path(_affinity(attention)) / TIMESTAMPS_PER_SECOND
+    attention = decoder.feed(tokens, 0, range(len(task) - 1, len(tokens)), cancellation).attention
+    starts = _path(_affinity(attention[..., : round(seconds * TIMESTAMPS_PER_SECOND)])) / TIMESTAMPS_PER_SECOND
     bounds = [float(starts[min(index, len(starts) - 1)]) for index in accumulate(map(len, pieces), initial=0)]
     times = pairwise(bounds)
     return [[Word(word, *next(times)) for word in phrase] for phrase in spelt]

@@ -8,7 +8,7 @@ import numpy as np
 from quoth.recognition import Cancellation, Floats
 from quoth.whisper import gates, rules
 from quoth.whisper.bias import Bias
-from quoth.whisper.network import MAX_TOKENS, Decoder
+from quoth.whisper.network import MAX_TOKENS, Decoder, Fed
 from quoth.whisper.tokenizer import Tokenizer
 
 # Fast English has 5 tokens a second. Repetition that fits in the audio may really have been said.
@@ -37,6 +37,7 @@ class Task:
 @dataclass(frozen=True, repr=False)
 class Decoded:
     tokens: list[int]
+    heard_at: list[int]  # for each token, the row of the audio that it listened to most
     ended: bool  # by the model's choice, not for want of room
     log_probability: float  # mean per token
     no_speech: float
@@ -64,14 +65,15 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
     guess = list(task.draft[: room - 1])
     fed = prefix[skipped:] + guess
     wanted = [len(task.prompt) - skipped, *range(len(prefix) - skipped - 1, len(fed))]
-    at_start, *rows = decoder.feed(fed, skipped, wanted, cancellation)
+    (at_start, _), *rows = _by_position(decoder.feed(fed, skipped, wanted, cancellation))
     no_speech = float(np.exp(at_start[tokenizer.no_speech] - rules.log_sum_exp(at_start)))
 
     tokens: list[int] = []
+    heard_at: list[int] = []
     swayed: list[int] = []  # where the bias changed the token
     total, doubted = 0.0, None
     while True:
-        logits = rows.pop(0)
+        logits, place = rows.pop(0)
         for rule in rules.TIMED if task.timestamps else rules.PLAIN:
             rule(tokenizer, logits, tokens)
         token = _sample(task.bias.apply(logits, tokens), task.temperature, random)
@@ -86,19 +88,24 @@ def decode(decoder: Decoder, tokenizer: Tokenizer, task: Task, cancellation: Can
         if token == tokenizer.end:
             break
         tokens.append(token)
+        heard_at.append(place)
         if len(tokens) == room or (len(tokens) > 2 * plausible and gates.repetitive(tokenizer.decode(tokens))):
             break
         if not guess or guess.pop(0) != token:
             guess = _resume(task.draft, tokens)[: room - len(tokens) - 1]
             position = len(prefix) + len(tokens) - 1
-            rows = list(decoder.feed([token, *guess], position, range(len(guess) + 1), cancellation))
+            rows = _by_position(decoder.feed([token, *guess], position, range(len(guess) + 1), cancellation))
 
     if swayed and (bias := task.bias.corrected(tokens, swayed)):
         return decode(decoder, tokenizer, replace(task, bias=bias, draft=tokens, prompt_fed=True), cancellation)
     repetitive = gates.repetitive(tokenizer.decode(tokens))
     looping = repetitive and len(tokens) > plausible
     ended, mean = token == tokenizer.end, total / (len(tokens) + 1)
-    return Decoded(tokens, ended, mean, no_speech, repetitive, looping, task.temperature)
+    return Decoded(tokens, heard_at[: len(tokens)], ended, mean, no_speech, repetitive, looping, task.temperature)
+
+
+def _by_position(fed: Fed) -> list[tuple[Floats, int]]:
+    return list(zip(fed.logits, fed.attention.sum(axis=0).argmax(axis=1).tolist(), strict=True))
 
 
 def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:

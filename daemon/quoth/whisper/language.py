@@ -26,7 +26,7 @@ def detect_language(
     if len(allowed) == 1:
         return allowed[0], None
     # Asked without the prompt, which would vote for its own language.
-    (logits,) = window.decoder().feed([tokenizer.start], 0, [0], cancellation)
+    (logits,) = window.decoder().feed([tokenizer.start], 0, [0], cancellation).logits
     leaning = LEANING / max(1.0, len(request.audio) / SAMPLE_RATE)
     if request.likely_language == "en":
         leaning /= 2  # Whisper leans that way by itself

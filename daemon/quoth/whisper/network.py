@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from quoth.recognition import Cancellation, Floats
 
@@ -17,17 +17,18 @@ class Effort(IntEnum):
     WINDOW = 2  # everything, as in training
 
 
+class Fed(NamedTuple):
+    """What a pass of the decoder gives for the positions that were wanted."""
+
+    logits: Floats  # (positions, vocabulary)
+    attention: Floats  # (heads that follow the speech, positions, rows from the audio's start)
+
+
 class Decoder(Protocol):
     """One token sequence, attending to whatever its window holds at the time."""
 
-    def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Floats:
-        """Replace the sequence from `position` on, in one pass.
-
-        Returns a row of logits for each index into `tokens` that is `wanted`.
-        """
-
-    def attention(self, tokens: Sequence[int], cancellation: Cancellation) -> Floats:
-        """Where each token listens, as (heads that follow the speech, tokens, rows from the audio's start)."""
+    def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Fed:
+        """Replace the sequence from `position` on, in one pass. `wanted` are indices into `tokens`."""
 
 
 class Window(Protocol):

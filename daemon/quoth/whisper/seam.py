@@ -57,7 +57,7 @@ def judge_seam(
         nonlocal position
         tokens = tokenizer.encode(text)
         fed = known[position:] + tokens[:-1]
-        rows = decoder.feed(fed, position, range(len(fed) - len(tokens), len(fed)), cancellation)
+        rows = decoder.feed(fed, position, range(len(fed) - len(tokens), len(fed)), cancellation).logits
         position = len(known) - 1
         return sum(float(row[token]) - log_sum_exp(row) for row, token in zip(rows, tokens, strict=True))
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import regex
 
-from quoth.recognition import SAMPLE_RATE, Cancellation, Phrase, Request, Transcript
+from quoth.recognition import Cancellation, Phrase, Request, Transcript
+from quoth.scripts import letters
 from quoth.whisper import gates
 from quoth.whisper.alignment import time_words
 from quoth.whisper.bias import Bias
+from quoth.whisper.coverage import SKIPPED_LETTERS, cut_beside_skipped, hear_in_halves
 from quoth.whisper.decoding import Decoded, Task, decode
 from quoth.whisper.language import detect_language, rival_fits_better
 from quoth.whisper.network import Effort, Network
@@ -15,15 +17,15 @@ from quoth.whisper.phrases import read_phrases
 from quoth.whisper.prompt import build_prompt
 from quoth.whisper.seam import judge_seam, opening_words, opens_with_name
 from quoth.whisper.tokenizer import Tokenizer
-from quoth.whisper.voice import is_noise
+from quoth.whisper.voice import CLEAR_SECONDS, is_noise
 
 FALLBACK_TEMPERATURES = (0.2, 0.6, 1.0)
 # How a segment starts without a prompt shows whether the prompt makes Whisper skip something.
 OPENING_TOKENS = 3
 # With this much audio, more of it no longer changes how a segment starts.
 OPENING_SECONDS = 2.5
-# More than another spelling of the same words would add.
-SKIPPED_LETTERS = 10
+# How often in a row a segment may be cut in two to find speech that was left out.
+MAX_HALVINGS = 3
 
 _UNFINISHED = regex.compile(r"[\w,;:] *\Z")
 
@@ -47,8 +49,16 @@ class Memory:
 
 class Transcription:
     def __init__(
-        self, network: Network, tokenizer: Tokenizer, memory: Memory, request: Request, cancellation: Cancellation
+        self,
+        network: Network,
+        tokenizer: Tokenizer,
+        memory: Memory,
+        request: Request,
+        cancellation: Cancellation,
+        depth: int = 0,
     ) -> None:
+        """`depth` counts the larger pieces of audio that this is a part of."""
+        self._depth = depth
         self._network = network
         self._tokenizer = tokenizer
         self._memory = memory
@@ -62,13 +72,15 @@ class Transcription:
             return Transcript((), request.presumed_language)
 
         language = self.hear()
-        if is_noise(self._memory.window.decoder(), tokenizer, language, request.clear_seconds, self._cancellation):
+        # Whisper may have had a reason to leave a part out, whatever the VAD thinks of it.
+        clear, decoder = request.clear_seconds, self._memory.window.decoder()
+        if (clear < CLEAR_SECONDS or self._depth) and is_noise(decoder, tokenizer, language, clear, self._cancellation):
             return Transcript((), request.presumed_language)
         # History in another language would make Whisper translate.
         history = request.history if request.history_language in (None, language) else ""
-        opening = _letters(self.opening(language)) if history or request.glossary else ""
+        opening = letters(self.opening(language)) if history or request.glossary else ""
         # Whisper would skip speech that starts like something in the history, as already written.
-        shown = history + request.withheld if history and opening not in _letters(history) else ""
+        shown = history + request.withheld if history and opening not in letters(history) else ""
         prompt = build_prompt(tokenizer, request.glossary, shown, language)
         task = Task(
             prompt.tokens, language, self._seconds, request.timestamps, request.final, temperature=request.temperature
@@ -87,13 +99,19 @@ class Transcription:
         if phrases and request.word_times:
             phrases = self._with_word_times(language, phrases, resume_at or self._seconds)
         if resume_at and request.final:
-            phrases += self._rest(language, shown + "".join(phrase.text for phrase in phrases), resume_at)
-        if phrases and not request.timestamps:
-            phrases = [Phrase("".join(phrase.text for phrase in phrases), 0.0, self._seconds)]
+            so_far = shown + "".join(phrase.text for phrase in phrases)
+            rest = replace(request, languages=(language,), history=so_far, history_language=None, withheld="")
+            phrases += self._part(rest.part(resume_at, self._seconds), resume_at).phrases
         text = "".join(phrase.text for phrase in phrases).strip()
         trusted = not decoded.unlikely and gates.fit_for_context(text)
         seam, is_name = self._seam(language, history, text)
-        return Transcript(tuple(phrases), language, trusted, is_name, seam, prompt.glossary_cut)
+        result = Transcript(tuple(phrases), language, trusted, is_name, seam, prompt.glossary_cut)
+        if request.final and not resume_at:
+            result = self._complete(result, decoded)
+        if result.phrases and not request.timestamps:
+            joined = Phrase("".join(phrase.text for phrase in result.phrases), 0.0, self._seconds)
+            return replace(result, phrases=(joined,))
+        return result
 
     def hear(self) -> str:
         """Encode the audio with the effort that its language needs, and return that language."""
@@ -156,7 +174,7 @@ class Transcription:
         return task, decoded
 
     def _spelt(self, decoded: Decoded) -> str:
-        return _letters(self._tokenizer.decode(decoded.tokens))
+        return letters(self._tokenizer.decode(decoded.tokens))
 
     def _glossary_only(self, language: str) -> list[int]:
         return build_prompt(self._tokenizer, self._request.glossary, "", language).tokens
@@ -180,15 +198,19 @@ class Transcription:
             attempts.append(self._decode(warmer))
         return max(attempts, key=lambda attempt: (not attempt.looping, attempt.log_probability))
 
-    def _rest(self, language: str, history: str, start: float) -> list[Phrase]:
-        """The phrases in the audio after `start` seconds."""
-        audio = self._request.audio[round(start * SAMPLE_RATE) :]
-        request = replace(
-            self._request, audio=audio, languages=(language,), history=history, history_language=None, withheld=""
-        )
+    def _complete(self, whole: Transcript, decoded: Decoded) -> Transcript:
+        """With any speech that `whole` leaves out."""
+        speech = self._request.speech
+        if speech is None or self._depth >= MAX_HALVINGS:
+            return whole
+        cut = cut_beside_skipped(self._tokenizer, decoded, speech)
+        return whole if cut is None else hear_in_halves(self._request, whole, cut, self._part)
+
+    def _part(self, request: Request, start: float) -> Transcript:
+        """A part of the audio that begins at `start` seconds, heard alone."""
         memory = Memory(self._network, growing=False)
-        rest = Transcription(self._network, self._tokenizer, memory, request, self._cancellation).run()
-        return [phrase.retimed(lambda seconds: start + seconds) for phrase in rest.phrases]
+        part = Transcription(self._network, self._tokenizer, memory, request, self._cancellation, self._depth + 1).run()
+        return replace(part, phrases=tuple(phrase.retimed(lambda seconds: start + seconds) for phrase in part.phrases))
 
     def _with_word_times(self, language: str, phrases: list[Phrase], seconds: float) -> list[Phrase]:
         texts = [phrase.text for phrase in phrases]
@@ -206,7 +228,3 @@ class Transcription:
             decoder = memory.window.decoder()
             memory.seams[opening] = judge_seam(decoder, self._tokenizer, language, *sides, self._cancellation)
         return memory.seams[opening]
-
-
-def _letters(text: str) -> str:
-    return regex.sub(r"\W+", " ", text.casefold()).strip()

@@ -25,10 +25,8 @@ BENEFIT_OF_DOUBT = 0.4
 def is_noise(
     decoder: Decoder, tokenizer: Tokenizer, language: str, clear_seconds: float, cancellation: Cancellation
 ) -> bool:
-    if clear_seconds >= CLEAR_SECONDS:
-        return False
     task = tokenizer.task(language, timestamps=False)
-    logits = decoder.feed(task, 0, [0, len(task) - 1], cancellation)
+    logits = decoder.feed(task, 0, [0, len(task) - 1], cancellation).logits
     at_start, first_token = (np.exp(row - log_sum_exp(row)) for row in logits)
     no_speech = at_start[tokenizer.no_speech]
     # An English model has no language token to give.

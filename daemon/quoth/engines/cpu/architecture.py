@@ -3,6 +3,9 @@
 Audio keys have one component more than Whisper's. Queries hold 1 there, so whatever a key holds
 there is added to its attention score. Real rows hold 0; a key that stands for n merged rows of
 padding holds log n (see padding.py).
+
+The decoder takes several sequences at once, each with its own audio. Its rows are ordered by token
+and then by sequence, so attention can treat further sequences as further heads.
 """
 
 from collections.abc import Callable
@@ -14,6 +17,8 @@ from quoth.engines.cpu.graph import Graph, Value
 from quoth.engines.encoder import feed_forward, run_encoder
 
 LinearOp = Callable[[Graph, Value, Linear], Value]
+
+_BY_HEAD = "by_head"  # the decoder's input [tokens, sequences * heads, -1]
 
 
 class Architecture:
@@ -28,10 +33,12 @@ class Architecture:
         run_encoder(self, self._model.shape, self._graph.input("features"))
 
     def decoder(self) -> None:
-        """Embedded tokens in; out, logits at the wanted positions, the grown keys and values, and the attention."""
+        """Embedded tokens in; out, logits and attention at the wanted positions, and the grown keys and values."""
         graph, op, model = self._graph, self._op, self._model
-        x, mask = graph.input("embedded"), graph.input("mask")
-        for index in range(model.shape.decoder_layers):
+        x, mask, wanted = graph.input("embedded"), graph.input("mask"), graph.index_input("wanted")
+        graph.index_input(_BY_HEAD)
+        following = []
+        for index, alignment_heads in enumerate(model.alignment_heads()):
             layer = f"decoder.layers.{index}"
             query, *new = self._project(
                 x,
@@ -50,11 +57,14 @@ class Architecture:
                 x, f"{layer}.encoder_attn_layer_norm", _widened(self._query(f"{layer}.encoder_attn"), 1)
             )
             weights = self._weigh(query, graph.input(f"audio_keys{index}"))
-            graph.output(f"attention{index}", weights)
+            if alignment_heads:
+                by_sequence = op("Reshape", op("Unsqueeze", weights, [1]), [-1, model.shape.heads, 0, 0])
+                following.append(op("Gather", op("Gather", by_sequence, alignment_heads, axis=1), wanted, axis=2))
             heard = self._mix(weights, graph.input(f"audio_values{index}"))
             x = feed_forward(self, self.add(x, heard, f"{layer}.encoder_attn.out_proj"), layer)
 
-        x = op("Gather", x, graph.index_input("wanted"))
+        graph.output("attention", op("Concat", *following, axis=1))
+        x = op("Reshape", op("Gather", op("Reshape", x, _BY_HEAD), wanted), [-1, model.shape.width])
         (logits,) = self._project(x, "decoder.layer_norm", model.linear("decoder.embed_tokens"))
         graph.output("logits", logits)
 
@@ -103,7 +113,7 @@ class Architecture:
         return self._graph.split(y, [len(layer.bias) for layer in layers]) if len(layers) > 1 else [y]
 
     def _by_head(self, rows: Value) -> Value:
-        return self._op("Transpose", self._op("Reshape", rows, [0, self._model.shape.heads, -1]), perm=[1, 0, 2])
+        return self._op("Transpose", self._op("Reshape", rows, _BY_HEAD), perm=[1, 0, 2])
 
     def _weigh(self, query: Value, keys: Value, mask: Value | None = None) -> Value:
         """For a few queries plain products beat the fused operator, which rearranges every key."""
@@ -112,7 +122,9 @@ class Architecture:
 
     def _mix(self, weights: Value, values: Value) -> Value:
         op = self._op
-        return op("Reshape", op("Transpose", op("MatMul", weights, values), perm=[1, 0, 2]), [0, -1])
+        return op(
+            "Reshape", op("Transpose", op("MatMul", weights, values), perm=[1, 0, 2]), [-1, self._model.shape.width]
+        )
 
 
 def _widened(layer: Linear, constant: float) -> Linear:

@@ -1,7 +1,5 @@
 """The network on the CPU, computing only the rows that are not kept from earlier."""
 
-import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quoth.engines.checkpoint import Shape
+from quoth.engines.cpu.decoder import CpuDecoder, DecoderWeights
 from quoth.engines.cpu.padding import CLUSTERS, PEAK, SOUND_ROWS, Padding
 from quoth.engines.cpu.runtime import ROWS, SAMPLES_PER_ROW, Indices, Session, by_head, pair_names, row_inputs
 from quoth.engines.cpu.shortcuts import shortcuts_for
@@ -40,17 +39,8 @@ class CpuNetwork:
         self.shortcuts = shortcuts_for(self.shape)
         self.accelerator: Accelerator | None = None
         self.encoder = Session(prepared / "encoder.onnx", threads)
-        self.decoder = Session(prepared / "decoder.onnx", threads)
+        self.decoder = DecoderWeights(prepared, threads)
         self.padding = Padding.load(prepared / "padding.safetensors")
-        # Mapped, so that only the tokens in use take memory.
-        self.embeddings = np.load(prepared / "embeddings.npy", mmap_mode="r")
-        self.positions = np.load(prepared / "positions.npy")
-        # As (layer, head). Where a model names none, the upper half of the decoder does well enough.
-        layers, heads = self.shape.decoder_layers, self.shape.heads
-        named = json.loads((prepared / "generation_config.json").read_bytes()).get("alignment_heads") or []
-        self.alignment_heads = [(layer, head) for layer, head in named if layer < layers and head < heads] or [
-            (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
-        ]
 
     def window(self, growing: bool) -> "CpuWindow":
         return CpuWindow(self, growing)
@@ -76,8 +66,8 @@ class CpuWindow:
         # The same for the decoder's attention to the audio, by head and without spare room.
         self.heard: dict[str, Floats] = {}
 
-    def decoder(self) -> "CpuDecoder":
-        return CpuDecoder(self._network, self.heard)
+    def decoder(self) -> CpuDecoder:
+        return CpuDecoder(self._network.decoder, self.heard)
 
     def encode(self, audio: Floats, effort: Effort, cancellation: Cancellation) -> None:
         if len(audio) == self._samples and effort <= self._effort:
@@ -127,33 +117,3 @@ class CpuWindow:
         if effort == Effort.AUDIO:
             return 0, end
         return max(min(samples, self._kept_samples) // SAMPLES_PER_ROW - RECENT_ROWS, 0), end
-
-
-class CpuDecoder:
-    def __init__(self, network: CpuNetwork, heard: dict[str, Floats]) -> None:
-        self._network = network
-        self._heard = heard
-        self._names = pair_names("", network.shape.decoder_layers)
-        self._outputs = ["logits", *pair_names("grown_", network.shape.decoder_layers)]
-        self._past = [network.padding.values[0, :, :0]] * len(self._names)
-
-    def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Floats:
-        inputs = self._inputs(tokens, position, wanted)
-        logits, *self._past = self._network.decoder.run(self._outputs, inputs, cancellation)
-        return logits
-
-    def attention(self, tokens: Sequence[int], cancellation: Cancellation) -> Floats:
-        network = self._network
-        names = [f"attention{layer}" for layer in range(network.shape.decoder_layers)]
-        layers = network.decoder.run(names, self._inputs(tokens, 0, [0]), cancellation)
-        return np.stack([layers[layer][head, :, CLUSTERS:] for layer, head in network.alignment_heads])
-
-    def _inputs(self, tokens: Sequence[int], position: int, wanted: Sequence[int]) -> dict[str, NDArray[Any]]:
-        network, end = self._network, position + len(tokens)
-        return {
-            "embedded": network.embeddings[list(tokens)] + network.positions[position:end],
-            "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), position + 1),
-            "wanted": np.array(wanted),
-            **{name: past[:, :position] for name, past in zip(self._names, self._past, strict=True)},
-            **self._heard,
-        }

@@ -1,0 +1,53 @@
+"""Whisper's decoder on the CPU."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from quoth.engines.checkpoint import HEAD_SIZE, Shape
+from quoth.engines.cpu.padding import CLUSTERS
+from quoth.engines.cpu.runtime import Session, pair_names
+from quoth.recognition import Cancellation, Floats
+from quoth.whisper.network import Fed
+
+# The keys and values by which the decoder hears a window, by name, as (heads, clusters and rows, size).
+Heard = dict[str, Floats]
+
+
+class DecoderWeights:
+    def __init__(self, prepared: Path, threads: int) -> None:
+        self.shape = Shape.read(prepared)
+        self.session = Session(prepared / "decoder.onnx", threads)
+        # Mapped, so that only the tokens in use take memory.
+        self.embeddings = np.load(prepared / "embeddings.npy", mmap_mode="r")
+        self.positions = np.load(prepared / "positions.npy")
+
+
+class CpuDecoder:
+    def __init__(self, weights: DecoderWeights, heard: Heard) -> None:
+        self._weights = weights
+        self._heard = heard
+        self._names = pair_names("", weights.shape.decoder_layers)
+        self._outputs = ["logits", "attention", *pair_names("grown_", weights.shape.decoder_layers)]
+        self._past: list[Floats] = []
+
+    def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Fed:
+        return self.feed_each([tokens], position, wanted, cancellation)[0]
+
+    def feed_each(
+        self, sequences: Sequence[Sequence[int]], position: int, wanted: Sequence[int], cancellation: Cancellation
+    ) -> list[Fed]:
+        weights, tokens = self._weights, np.array(sequences).T
+        heads, end = len(sequences) * weights.shape.heads, position + len(tokens)
+        past = self._past if position else [np.empty((heads, 0, HEAD_SIZE), np.float32)] * len(self._names)
+        inputs = {
+            "embedded": (weights.embeddings[tokens] + weights.positions[position:end, None]).reshape(tokens.size, -1),
+            "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), position + 1),
+            "wanted": np.array(wanted),
+            "by_head": np.array([len(tokens), heads, -1]),
+            **{name: rows[:heads, :position] for name, rows in zip(self._names, past, strict=True)},
+            **{name: rows[:heads] for name, rows in self._heard.items()},
+        }
+        logits, attention, *self._past = weights.session.run(self._outputs, inputs, cancellation)
+        return [Fed(logits[index :: len(sequences)], each[..., CLUSTERS:]) for index, each in enumerate(attention)]
