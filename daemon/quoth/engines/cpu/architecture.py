@@ -3,9 +3,6 @@
 Audio keys have one component more than Whisper's. Queries hold 1 there, so whatever a key holds
 there is added to its attention score. Real rows hold 0; a key that stands for n merged rows of
 padding holds log n (see padding.py).
-
-The decoder takes several sequences at once, each with its own audio. Its rows are ordered by token
-and then by sequence, so attention can treat further sequences as further heads.
 """
 
 from collections.abc import Callable
@@ -17,8 +14,6 @@ from quoth.engines.cpu.graph import Graph, Value
 from quoth.engines.encoder import feed_forward, run_encoder
 
 LinearOp = Callable[[Graph, Value, Linear], Value]
-
-_BY_HEAD = "by_head"  # the decoder's input [tokens, sequences * heads, -1]
 
 
 class Architecture:
@@ -36,7 +31,6 @@ class Architecture:
         """Embedded tokens in; out, logits and attention at the wanted positions, and the grown keys and values."""
         graph, op, model = self._graph, self._op, self._model
         x, mask, wanted = graph.input("embedded"), graph.input("mask"), graph.index_input("wanted")
-        graph.index_input(_BY_HEAD)
         following = []
         for index, alignment_heads in enumerate(model.alignment_heads()):
             layer = f"decoder.layers.{index}"
@@ -58,13 +52,12 @@ class Architecture:
             )
             weights = self._weigh(query, graph.input(f"audio_keys{index}"))
             if alignment_heads:
-                by_sequence = op("Reshape", op("Unsqueeze", weights, [1]), [-1, model.shape.heads, 0, 0])
-                following.append(op("Gather", op("Gather", by_sequence, alignment_heads, axis=1), wanted, axis=2))
+                following.append(op("Gather", op("Gather", weights, alignment_heads), wanted, axis=1))
             heard = self._mix(weights, graph.input(f"audio_values{index}"))
             x = feed_forward(self, self.add(x, heard, f"{layer}.encoder_attn.out_proj"), layer)
 
-        graph.output("attention", op("Concat", *following, axis=1))
-        x = op("Reshape", op("Gather", op("Reshape", x, _BY_HEAD), wanted), [-1, model.shape.width])
+        graph.output("attention", op("Concat", *following, axis=0))
+        x = op("Gather", x, wanted)
         (logits,) = self._project(x, "decoder.layer_norm", model.linear("decoder.embed_tokens"))
         graph.output("logits", logits)
 
@@ -113,7 +106,7 @@ class Architecture:
         return self._graph.split(y, [len(layer.bias) for layer in layers]) if len(layers) > 1 else [y]
 
     def _by_head(self, rows: Value) -> Value:
-        return self._op("Transpose", self._op("Reshape", rows, _BY_HEAD), perm=[1, 0, 2])
+        return self._op("Transpose", self._op("Reshape", rows, [0, self._model.shape.heads, -1]), perm=[1, 0, 2])
 
     def _weigh(self, query: Value, keys: Value, mask: Value | None = None) -> Value:
         """For a few queries plain products beat the fused operator, which rearranges every key."""
@@ -122,9 +115,7 @@ class Architecture:
 
     def _mix(self, weights: Value, values: Value) -> Value:
         op = self._op
-        return op(
-            "Reshape", op("Transpose", op("MatMul", weights, values), perm=[1, 0, 2]), [-1, self._model.shape.width]
-        )
+        return op("Reshape", op("Transpose", op("MatMul", weights, values), perm=[1, 0, 2]), [0, -1])
 
 
 def _widened(layer: Linear, constant: float) -> Linear:

@@ -30,24 +30,16 @@ class CpuDecoder:
         self._heard = heard
         self._names = pair_names("", weights.shape.decoder_layers)
         self._outputs = ["logits", "attention", *pair_names("grown_", weights.shape.decoder_layers)]
-        self._past: list[Floats] = []
+        self._past = [np.empty((weights.shape.heads, 0, HEAD_SIZE), np.float32)] * len(self._names)
 
     def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Fed:
-        return self.feed_each([tokens], position, wanted, cancellation)[0]
-
-    def feed_each(
-        self, sequences: Sequence[Sequence[int]], position: int, wanted: Sequence[int], cancellation: Cancellation
-    ) -> list[Fed]:
-        weights, tokens = self._weights, np.array(sequences).T
-        heads, end = len(sequences) * weights.shape.heads, position + len(tokens)
-        past = self._past if position else [np.empty((heads, 0, HEAD_SIZE), np.float32)] * len(self._names)
+        weights, end = self._weights, position + len(tokens)
         inputs = {
-            "embedded": (weights.embeddings[tokens] + weights.positions[position:end, None]).reshape(tokens.size, -1),
+            "embedded": weights.embeddings[list(tokens)] + weights.positions[position:end],
             "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), position + 1),
             "wanted": np.array(wanted),
-            "by_head": np.array([len(tokens), heads, -1]),
-            **{name: rows[:heads, :position] for name, rows in zip(self._names, past, strict=True)},
-            **{name: rows[:heads] for name, rows in self._heard.items()},
+            **{name: past[:, :position] for name, past in zip(self._names, self._past, strict=True)},
+            **self._heard,
         }
         logits, attention, *self._past = weights.session.run(self._outputs, inputs, cancellation)
-        return [Fed(logits[index :: len(sequences)], each[..., CLUSTERS:]) for index, each in enumerate(attention)]
+        return Fed(logits, attention[..., CLUSTERS:])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quoth.engines.checkpoint import Shape
-from quoth.engines.cpu.decoder import CpuDecoder, DecoderWeights
+from quoth.engines.cpu.decoder import CpuDecoder, DecoderWeights, Heard
 from quoth.engines.cpu.padding import CLUSTERS, PEAK, SOUND_ROWS, Padding
 from quoth.engines.cpu.runtime import ROWS, SAMPLES_PER_ROW, Indices, Session, by_head, pair_names, row_inputs
 from quoth.engines.cpu.shortcuts import shortcuts_for
@@ -64,7 +64,7 @@ class CpuWindow:
             for part in (network.padding.keys, network.padding.values)
         ]
         # The same for the decoder's attention to the audio, by head and without spare room.
-        self.heard: dict[str, Floats] = {}
+        self.heard: Heard = {}
 
     def decoder(self) -> CpuDecoder:
         return CpuDecoder(self._network.decoder, self.heard)
