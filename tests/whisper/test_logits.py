@@ -231,10 +231,10 @@ def test_detection_keeps_to_the_list_and_leans_only_on_short_audio(tokenizer, se
     assert hear(engine, sound(seconds), **options).language == expected
 
 
-@pytest.mark.parametrize(("choices", "expected"), [(2, "en"), (1, "ar")])
-def test_a_close_rival_wins_only_if_the_detected_language_fits_badly(tokenizer, choices, expected):
+@pytest.mark.parametrize(("choices", "vote", "expected"), [(2, 8, "en"), (1, 8, "ar"), (2, 6, "ar"), (4, 6, "en")])
+def test_a_close_rival_wins_only_if_its_text_makes_up_for_the_odds(tokenizer, choices, vote, expected):
     arabic, english = tokenizer.languages["ar"], tokenizer.languages["en"]
-    sure = reciting(tokenizer, tokenizer.encode(" But she said so."), {arabic: 10, english: 8})
+    sure = reciting(tokenizer, tokenizer.encode(" But she said so."), {arabic: 10, english: vote})
 
     def script(prefix, sampled):
         if arabic in prefix and sampled is not None and len(sampled) < 5:

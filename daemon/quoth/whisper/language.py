@@ -1,6 +1,7 @@
 """Language detection."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from quoth.recognition import SAMPLE_RATE, Cancellation, Request
 from quoth.whisper.decoding import Decoded
@@ -12,15 +13,22 @@ from quoth.whisper.tokenizer import Tokenizer
 LEANING = 4.0
 # A runner-up within these log-odds may still be the right one, as with a strong accent.
 DOUBT = 5.0
-# Mean log-probabilities of a text. The runner-up must be clearly better, because Whisper also
-# translates with some confidence.
+# A text with this mean log-probability settles the doubt.
 FITTING_TEXT = -0.55
-CLEARLY_BETTER = 0.25
+# Otherwise the runner-up's text has to make up its log-odds, and this much more. Only so many tokens
+# count, because Whisper also translates with some confidence.
+CLEARLY_BETTER = 0.5
+TELLING_TOKENS = 10
+
+
+class Rival(NamedTuple):
+    language: str
+    behind: float  # log-odds
 
 
 def detect_language(
     window: Window, tokenizer: Tokenizer, request: Request, cancellation: Cancellation
-) -> tuple[str, str | None]:
+) -> tuple[str, Rival | None]:
     """The likeliest language, and its rival if there is doubt."""
     allowed = request.languages or tuple(tokenizer.languages)
     if len(allowed) == 1:
@@ -32,12 +40,15 @@ def detect_language(
         leaning /= 2  # Whisper leans that way by itself
     odds = {code: logits[tokenizer.languages[code]] + leaning * (code == request.likely_language) for code in allowed}
     best, second = sorted(odds, key=odds.__getitem__, reverse=True)[:2]
-    return best, second if odds[second] > odds[best] - DOUBT else None
+    behind = float(odds[best] - odds[second])
+    return best, Rival(second, behind) if behind < DOUBT else None
 
 
-def rival_fits_better(decoded: Decoded, decode_rival: Callable[[], Decoded]) -> bool:
+def rival_fits_better(rival: Rival, decoded: Decoded, decode_rival: Callable[[], Decoded]) -> bool:
     """Text in a language that was not spoken has to be invented, and shows it."""
     if decoded.log_probability >= FITTING_TEXT:
         return False
-    rival = decode_rival()
-    return not rival.repetitive and rival.log_probability > max(FITTING_TEXT, decoded.log_probability + CLEARLY_BETTER)
+    other = decode_rival()
+    tokens = min(len(decoded.tokens), len(other.tokens), TELLING_TOKENS)
+    evidence = tokens * (other.log_probability - decoded.log_probability)
+    return not other.repetitive and evidence > rival.behind + CLEARLY_BETTER

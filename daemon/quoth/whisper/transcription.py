@@ -11,7 +11,7 @@ from quoth.whisper.alignment import time_words
 from quoth.whisper.bias import Bias
 from quoth.whisper.coverage import SKIPPED_LETTERS, cut_beside_skipped, hear_in_halves
 from quoth.whisper.decoding import Decoded, Task, decode
-from quoth.whisper.language import detect_language, rival_fits_better
+from quoth.whisper.language import Rival, detect_language, rival_fits_better
 from quoth.whisper.network import Effort, Network
 from quoth.whisper.phrases import read_phrases
 from quoth.whisper.prompt import build_prompt
@@ -37,7 +37,7 @@ class Memory:
         self.window = network.window(growing)
         self.decoder = self.window.decoder()
         self.language = ""
-        self.rival: str | None = None
+        self.rival: Rival | None = None
         self.detected_on = (0, Effort.RECENT)  # samples, and how they were encoded
         self.draft: list[int] = []
         # The prompt's states hardly depend on the audio, so they are computed once per segment.
@@ -128,7 +128,9 @@ class Transcription:
                 found = detect_language(memory.window, self._tokenizer, request, self._cancellation)
                 (memory.language, memory.rival), memory.detected_on = found, (len(request.audio), effort)
             # A shortcut may not settle a doubt against a language for which it is not good enough.
-            if effort >= (effort := needed(memory.language, memory.rival or memory.language)):
+            if effort >= (
+                effort := needed(memory.language, memory.rival.language if memory.rival else memory.language)
+            ):
                 return memory.language
 
     def opening(self, language: str) -> str:
@@ -144,10 +146,10 @@ class Transcription:
         memory = self._memory
         if not (rival := memory.rival):
             return False
-        task = Task([], rival, self._seconds)
-        if not rival_fits_better(decoded, lambda: self._decode(task)):
+        task = Task([], rival.language, self._seconds)
+        if not rival_fits_better(rival, decoded, lambda: self._decode(task)):
             return False
-        memory.language, memory.rival, memory.opening_settled = rival, None, False
+        memory.language, memory.rival, memory.opening_settled = rival.language, None, False
         return True
 
     def _decode(self, task: Task) -> Decoded:
