@@ -16,16 +16,18 @@ class Scripted:
     def __init__(self, tokenizer, script):
         self.tokenizer, self.script = tokenizer, script
         self.passes = []  # (position, tokens) of every pass
+        self.efforts = []
         self.engine = WhisperEngine(self, tokenizer, EngineInfo("cpu", "scripted", "", frozenset(tokenizer.languages)))
 
     def window(self, growing):
         return self
 
     def final_effort(self, language):
-        return Effort.AUDIO
+        return Effort.RECENT if language == "en" else Effort.AUDIO
 
     def encode(self, audio, effort, cancellation):
-        self.seconds, self.effort = len(audio) / 16_000, effort
+        self.seconds = len(audio) / 16_000
+        self.efforts.append(effort)
 
     def decoder(self):
         return _Decoder(self)

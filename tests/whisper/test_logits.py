@@ -121,7 +121,7 @@ def test_d11_a_loop_falls_back_to_a_warmer_try(tokenizer):
     result = hear(network.engine, sound(3), languages=("en",), history="again again")
     assert (result.text, result.trusted) == ("A proper sentence.", True)
     assert len(network.passes) < 150  # the loop was left long before the decoder was full
-    assert network.effort is Effort.WINDOW
+    assert network.efforts[-1] is Effort.WINDOW
 
 
 def test_d11_sampling_escapes_an_unlikely_greedy_path(tokenizer):
@@ -242,6 +242,14 @@ def test_a_close_rival_wins_only_if_its_text_makes_up_for_the_odds(tokenizer, ch
         return sure(prefix, sampled)
 
     assert hear(Scripted(tokenizer, script).engine, sound(6)).language == expected
+
+
+def test_a_final_in_doubt_about_its_language_is_encoded_once_and_well_enough_for_either(tokenizer):
+    votes = {tokenizer.languages["en"]: 10, tokenizer.languages["de"]: 8}
+    network = Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(" Yes"), votes))
+    hear(network.engine, sound(5), key=(1, 0), final=False)
+    hear(network.engine, sound(6), key=(1, 0))
+    assert network.efforts == [Effort.RECENT, Effort.AUDIO]
 
 
 TOKENS = st.lists(st.integers(1000, 1006), max_size=30)

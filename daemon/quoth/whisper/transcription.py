@@ -46,6 +46,10 @@ class Memory:
         self.opening_settled = False
         self.seams: dict[str, tuple[str, bool]] = {}  # by the words that they come before
 
+    @property
+    def possible_languages(self) -> list[str]:
+        return [self.language, self.rival.language] if self.rival else [self.language]
+
 
 class Transcription:
     def __init__(
@@ -121,7 +125,9 @@ class Transcription:
             return max(map(self._network.final_effort, languages)) if request.final else Effort.RECENT
 
         # Until the language is known, the least effort that any needs is enough to find it.
-        effort = needed(memory.language) if memory.language else min(map(needed, request.languages or ("en",)))
+        effort = min(map(needed, request.languages or ("en",)))
+        if memory.language:
+            effort = needed(*memory.possible_languages)
         while True:
             memory.window.encode(request.audio, effort, self._cancellation)
             if memory.detected_on[0] != len(request.audio) or memory.detected_on[1] < effort:
@@ -129,7 +135,7 @@ class Transcription:
                 (memory.language, memory.rival), memory.detected_on = found, (len(request.audio), effort)
             # A shortcut may not settle a doubt against a language for which it is not good enough.
             if effort >= (
-                effort := needed(memory.language, memory.rival.language if memory.rival else memory.language)
+                effort := needed(*memory.possible_languages)
             ):
                 return memory.language
 
