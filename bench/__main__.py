@@ -23,6 +23,7 @@ from bench.measure import (
     idle_percent,
     peak_megabytes,
     transcribe_file,
+    until_last_syllable,
     upload_file,
 )
 from bench.peer import load_peer, peer_text
@@ -89,9 +90,11 @@ class Run:
         self.table.accuracy("full prompt", pairs)
 
     def long(self) -> None:
-        """Each long take ends in a clip that is also timed alone: the wait depends on how a take ends."""
-        endings, english = self.some_short(60), self.english
-        takes = [join(english[english.index(clip) + 1 :] + english, 60, clip) for clip in endings]
+        """Each long take ends in a clip that is also timed alone, and on its last syllable: a pause hides the wait."""
+        clips, english = self.some_short(10), self.english
+        endings = [until_last_syllable(clip) for clip in clips]
+        after = [english[english.index(clip) + 1 :] + english for clip in clips]
+        takes = [join(others, 60, ending) for others, ending in zip(after, endings, strict=True)]
         pairs, plain = zip(
             *((self.dictate(t), self._wait(e)) for t, e in zip(takes, endings, strict=True)), strict=True
         )

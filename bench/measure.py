@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from bench.desktop import Desktop, save_wav
 from bench.drivers import Dictated, openai_client
 from bench.peer import peer_text
 from quoth.audio.vad import SpeechDetector
-from quoth.recognition import SAMPLE_RATE
+from quoth.recognition import FRAME, SAMPLE_RATE
 
 T = TypeVar("T")
 
@@ -51,18 +51,19 @@ def compare(take: Dictated, clip: Clip, peer: Any, prompt: str | None = None) ->
     text, seconds = timed(lambda: peer_text(peer, clip.audio, clip.language, initial_prompt=prompt))
     shown = [event["at"] for event in take.events if event["type"] in ("partial", "final")]
     partials = [event["at"] for event in take.of("partial")]
-    first_text = shown[0] - take.began - _speech_start(clip) if shown else None
+    first_text = shown[0] - take.began - _spoken_frames(clip)[0] / SAMPLE_RATE if shown else None
     gaps = tuple(later - earlier for earlier, later in pairwise(partials))
     return Pair(clip, take.text, text, take.wait, seconds, first_text, gaps)
 
 
-def _speech_start(clip: Clip) -> float:
-    start = 0
-    for frame, speech in SpeechDetector("silero", SAMPLE_RATE).frames(clip.audio):
-        if speech > 0.5:
-            break
-        start += len(frame)
-    return start / SAMPLE_RATE
+def until_last_syllable(clip: Clip) -> Clip:
+    return replace(clip, audio=clip.audio[: _spoken_frames(clip)[-1] + FRAME])
+
+
+def _spoken_frames(clip: Clip) -> list[int]:
+    """The sample at which each begins; the clip's end if there is none."""
+    frames = enumerate(SpeechDetector("silero", SAMPLE_RATE).frames(clip.audio))
+    return [index * FRAME for index, (_, speech) in frames if speech > 0.5] or [len(clip.audio)]
 
 
 def transcribe_file(desktop: Desktop, flags: list[str], clip: Clip) -> tuple[str, float]:

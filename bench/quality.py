@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from bench.corpus import Clip, read_corpus, spread
+from bench.corpus import Clip, join, read_corpus, spread
 from bench.daemon import Daemon
 from bench.desktop import Desktop
 from bench.drivers import Socket
@@ -27,6 +27,7 @@ class Part(StrEnum):
     hard = "hard"
     context = "context"
     glossary = "glossary"
+    joined = "joined"
 
 
 def term_blocks() -> Iterator[list[tuple[str, Clip]]]:
@@ -45,6 +46,7 @@ class Run:
     noises: list[Clip]
     words: list[Clip]
     sentences: list[Clip]
+    foreign: list[Clip]
 
     def hear(self, clip: Clip, **options: Any) -> str:
         return self.socket.dictate(clip.audio, **{"before": "", **options}).text
@@ -88,6 +90,19 @@ class Run:
         primed, plain = self.errors(self.sentences, prompt=glossary), self.errors(self.sentences)
         yield f"Errors on speech with none of them ({len(self.sentences)})", f"{primed}; without the glossary {plain}"
 
+    def joined(self) -> Iterator[tuple[str, str]]:
+        """Whisper skips most where the voice and the subject change. The language is given."""
+        for name, clips in (("English", self.sentences), ("other languages", self.foreign)):
+            groups = [[clip for clip in clips if clip.language == code] for code in {clip.language for clip in clips}]
+            takes = [join(group, sum(clip.seconds for clip in group)) for group in groups]
+            as_one, alone = (
+                error_rate((c, self.hear(c, language=c.language)) for c in each) for each in (takes, clips)
+            )
+            yield (
+                f"Errors on clips joined into one take, {name} ({len(clips)})",
+                f"{as_one:.2f}%; one by one {alone:.2f}%",
+            )
+
 
 def main(
     folder: Annotated[Path, typer.Argument(help="Holds manifest.tsv and the clips it names.", exists=True)],
@@ -100,8 +115,9 @@ def main(
     english = [clip for clip in clips if clip.language == "en"]
     words = [clip for clip in english if " " not in clip.text]
     sentences = [clip for clip in english if " " in clip.text and half in (clip.half, "all")]
+    foreign = [clip for clip in clips if clip.text and clip.language != "en" and half in (clip.half, "all")]
     with Desktop() as desktop, Socket(Daemon(desktop, "--model", model, "--threads", str(threads))) as socket:
-        run = Run(socket, model, threads, [clip for clip in clips if not clip.text], words, sentences)
+        run = Run(socket, model, threads, [clip for clip in clips if not clip.text], words, sentences, foreign)
         print("| Measure | Result |\n|---|---|")
         for each in part or Part:
             for measure, result in getattr(run, each)():
