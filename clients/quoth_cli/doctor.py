@@ -8,7 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import anyio
-from dbus_fast.aio import MessageBus
 from rich.console import Console
 from rich.text import Text
 
@@ -22,6 +21,7 @@ from quoth.findings import Finding
 from quoth.settings import Settings, load_settings
 from quoth_client.connection import get
 from quoth_desktop import checks as desktop
+from quoth_desktop.bus import session_bus
 from quoth_gnome import package as gnome
 
 _STYLES = {"ok": "green", "absent": "dim", "failed": "bold red"}
@@ -83,11 +83,8 @@ def _daemon() -> Iterator[Finding]:
 
 
 async def _bus() -> Finding:
-    try:
-        (await MessageBus().connect()).disconnect()
-    except Exception:
-        return Finding("bus", "failed", "no session bus", "Run Quoth in a desktop session, or under dbus-run-session.")
-    return Finding("bus", "ok", "the session bus answers")
+    async with session_bus():
+        return Finding("bus", "ok", "the session bus answers")
 
 
 def _model(settings: Settings) -> Finding:

@@ -20,6 +20,7 @@ from quoth.access import find_address
 from quoth.daemon import FINISH_SECONDS
 from quoth.errors import QuothError
 from quoth.paths import cache_dir, data_dir
+from quoth.session import desktop_names, is_gnome, is_graphical
 from quoth.settings import load_settings
 from quoth_client.connection import get
 from quoth_desktop import control
@@ -73,33 +74,28 @@ def install() -> None:
     elif not has_bus:
         print("There is no desktop session here. The daemon starts with the hotkey, or by `quoth serve`.")
 
-    desktops = os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
     if gnome.is_supported():
         gnome.install()
-        if "GNOME" in desktops or desktops == [""]:
+        if is_gnome() or not desktop_names():
             print(f"Log out and in, so that GNOME loads the extension. Then hold {gnome.shortcut()} and speak.")
             return
-    if "GNOME" in desktops:
+    if is_gnome():
         raise QuothError("no_gnome", "The extension does not support this GNOME Shell; dictate with `quoth open`.")
-    if _is_graphical():
+    if is_graphical():
         control.quit_running()
         quiet = subprocess.DEVNULL
         subprocess.Popen([program, "desktop"], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
-    print(_how_to_dictate(desktops, hotkey, program))
+    print(_how_to_dictate(hotkey, program))
 
 
-def _how_to_dictate(desktops: list[str], hotkey: str, program: str) -> str:
-    if compositor := next((name for name in desktops if name in _BINDINGS), "SWAYSOCK" in os.environ and "sway"):
+def _how_to_dictate(hotkey: str, program: str) -> str:
+    if compositor := next((name for name in desktop_names() if name in _BINDINGS), "SWAYSOCK" in os.environ and "sway"):
         lines = "".join(f"    {line.format(shlex.quote(program))}\n" for line in _BINDINGS[compositor])
         return f"Add these lines to your {compositor} config, and reload it:\n\n{lines}\nThen hold Super+X and speak."
     if hotkey.lower() == "none":
         return "Bind a key to `quoth toggle`, press it and speak."
-    later = "" if _is_graphical() else " That works after a new login, on GNOME as on other desktops."
+    later = "" if is_graphical() else " That works after a new login, on GNOME as on other desktops."
     return f"Hold {hotkey} and speak.{later}"
-
-
-def _is_graphical() -> bool:
-    return bool(os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY"))
 
 
 def remove() -> None:

@@ -1,17 +1,16 @@
 """What `quoth doctor` says about push-to-talk."""
 
-import os
-
 import anyio
 from dbus_fast.aio import MessageBus
 
 from quoth.errors import explain
 from quoth.findings import Finding
+from quoth.session import is_gnome, is_graphical, is_wayland
 from quoth.settings import load_settings
 from quoth_desktop import notices
 from quoth_desktop.bus import Remote, session_bus
 from quoth_desktop.control import is_running
-from quoth_desktop.detect import is_wayland, open_screen
+from quoth_desktop.detect import open_screen
 from quoth_desktop.hotkey import parse_hotkey
 from quoth_desktop.portal import Portal
 from quoth_desktop.shortcuts import BIND_COMMANDS
@@ -20,9 +19,9 @@ TIMEOUT_SECONDS = 30  # a portal that fails to start takes 25 s over it
 
 
 def findings() -> list[Finding]:
-    if "GNOME" in os.environ.get("XDG_CURRENT_DESKTOP", "").split(":"):
+    if is_gnome():
         return [Finding("desktop client", "absent", "Not needed: on GNOME the extension does the typing.")]
-    if not is_wayland() and not os.environ.get("DISPLAY"):
+    if not is_graphical():
         return [Finding("desktop client", "absent", "There is no graphical session.")]
     found = [
         Finding("desktop client", "ok", "It is running.")

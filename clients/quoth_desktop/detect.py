@@ -1,11 +1,10 @@
 """Chooses the ways of typing by what the desktop offers, not by its name."""
 
-import os
-
 from anyio.abc import TaskGroup
 from dbus_fast.aio import MessageBus
 
 from quoth.errors import QuothError
+from quoth.session import is_graphical, is_wayland
 from quoth_desktop.kde.focus import KWinFocus
 from quoth_desktop.kde.keys import PortalKeys
 from quoth_desktop.screen import Focus, Keyboard, Screen
@@ -21,15 +20,11 @@ from quoth_desktop.x11.focus import X11Focus
 from quoth_desktop.x11.keyboard import X11Keyboard
 
 
-def is_wayland() -> bool:
-    return bool(os.environ.get("WAYLAND_DISPLAY"))
-
-
 async def open_screen(bus: MessageBus, tasks: TaskGroup) -> Screen:
     """Only looks: nothing is asked of the user, and nothing on the desktop changes."""
     if is_wayland():
         return await _open_wayland(bus, await Wayland.connect(tasks), tasks)
-    if os.environ.get("DISPLAY"):
+    if is_graphical():
         focus = X11Focus(display := open_display())
         return Screen(focus, None, X11Keyboard(display, focus))
     raise QuothError("no_display", "Neither WAYLAND_DISPLAY nor DISPLAY is set; run this inside a graphical session.")

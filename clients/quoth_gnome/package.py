@@ -2,7 +2,6 @@
 
 import ast
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -15,6 +14,7 @@ import platformdirs
 
 from quoth.errors import QuothError, explain
 from quoth.findings import Finding
+from quoth.session import is_gnome
 
 SOURCE = Path(__file__).with_name("extension")
 _METADATA = json.loads((SOURCE / "metadata.json").read_text())
@@ -64,7 +64,7 @@ def shortcut() -> str:
 
 def findings() -> list[Finding]:
     # Outside a GNOME session nothing depends on the extension.
-    in_gnome = "GNOME" in os.environ.get("XDG_CURRENT_DESKTOP", "").split(":")
+    in_gnome = is_gnome()
     try:
         if not is_supported():
             return [Finding(_PART, "absent", f"{_unsupported()}.", "Use `quoth desktop`." if in_gnome else "")]

@@ -8,6 +8,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from quoth.access import transcribe_only_token
 from quoth.api.listener import url_host
+from quoth.api.openai.fields import error_object
+from quoth.errors import QuothError
 from quoth.live_settings import LiveSettings
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -15,12 +17,12 @@ PUBLIC_PATHS = ("/", "/health")
 PUBLIC_FOLDER = "/static/"
 # How a browser, which cannot set headers on a WebSocket, sends the token.
 TOKEN_PROTOCOLS = ("bearer.", "openai-insecure-api-key.")
+NO_STORE = {"Cache-Control": "no-store"}
 
 
 def refusal(status: int, code: str, message: str) -> Response:
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    error = {"message": message, "type": "invalid_request_error", "param": None, "code": code}
-    return JSONResponse({"error": error}, status, headers)
+    return JSONResponse({"error": error_object(QuothError(code, message))}, status, headers)
 
 
 class Guard:

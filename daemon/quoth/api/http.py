@@ -17,7 +17,7 @@ from starlette.types import ASGIApp
 
 from quoth.access import proof_of, transcribe_only_token
 from quoth.api import page
-from quoth.api.guard import refusal
+from quoth.api.guard import NO_STORE, refusal
 from quoth.api.openai.fields import model_names
 from quoth.api.openai.realtime import RealtimeConnection
 from quoth.api.openai.uploads import Uploads
@@ -34,7 +34,7 @@ def create_app(service: Service, token: str) -> Starlette:
             _, port = request.scope["server"]
             body["proofs"] = [proof_of(known, port, challenge) for known in (token, transcribe_only_token(token))]
         # The guard has turned away every origin that is not allowed.
-        return JSONResponse(body, headers={"Access-Control-Allow-Origin": "*", "Cache-Control": "no-store"})
+        return JSONResponse(body, headers={"Access-Control-Allow-Origin": "*", **NO_STORE})
 
     async def status(request: Request) -> Response:
         return _if_trusted(request, {**service.status(), "pid": os.getpid()})
@@ -73,7 +73,7 @@ def create_app(service: Service, token: str) -> Starlette:
 def _if_trusted(request: Request, body: dict[str, object]) -> Response:
     if not request.scope["trusted"]:
         return refusal(403, "forbidden", "This token can only transcribe; use the main token.")
-    return JSONResponse(body, headers={"Cache-Control": "no-store"})
+    return JSONResponse(body, headers=NO_STORE)
 
 
 class Server(uvicorn.Server):

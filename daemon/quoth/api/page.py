@@ -16,7 +16,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from quoth.api.guard import refusal
+from quoth.api.guard import NO_STORE, refusal
 from quoth.languages import LANGUAGES
 
 HEADERS = {
@@ -30,7 +30,6 @@ HEADERS = {
     # Lets other pages import the protocol module. The guard has turned away every origin that is not allowed.
     "Access-Control-Allow-Origin": "*",
 }
-NO_STORE = {"Cache-Control": "no-store"}
 TICKET_SECONDS = 300.0
 MAX_TICKETS = 256
 TCP_ESTABLISHED = "01"

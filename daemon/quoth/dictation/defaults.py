@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from quoth.dictation.chinese import ChineseScript
 from quoth.dictation.commands import Commands
+from quoth.dictation.options import TakeOptions
 from quoth.dictation.replacements import Replacements
 
 
@@ -16,3 +17,6 @@ class Defaults:
     replacements: Replacements = field(default_factory=lambda: Replacements({}))
     commands: Mapping[str, Commands] = field(default_factory=dict)  # by language
     chinese_script: ChineseScript = "simplified"
+
+    def languages_for(self, options: TakeOptions) -> tuple[str, ...]:
+        return self.languages if options.language is None else options.language

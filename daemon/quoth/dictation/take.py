@@ -62,7 +62,7 @@ class Take:
     ) -> None:
         self.number = number
         self.segmenter = Segmenter(options.mode == "continuous")
-        self.languages = defaults.languages if options.language is None else options.language
+        self.languages = defaults.languages_for(options)
         self.stopped = False
         self.done = False
         self._before = options.before

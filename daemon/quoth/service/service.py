@@ -82,8 +82,7 @@ class Service:
 
     def check_options(self, options: TakeOptions) -> None:
         if self._engine.info:
-            languages = self._settings.defaults.languages if options.language is None else options.language
-            self._engine.info.check_languages(languages)
+            self._engine.info.check_languages(self._settings.defaults.languages_for(options))
 
     def connect(self, trusted: bool, limited: bool) -> Client:
         if limited and sum(client.limited for client in self._clients) >= MAX_CLIENTS:

@@ -134,9 +134,7 @@ class Transcription:
                 found = detect_language(memory.window, self._tokenizer, request, self._cancellation)
                 (memory.language, memory.rival), memory.detected_on = found, (len(request.audio), effort)
             # A shortcut may not settle a doubt against a language for which it is not good enough.
-            if effort >= (
-                effort := needed(*memory.possible_languages)
-            ):
+            if effort >= (effort := needed(*memory.possible_languages)):
                 return memory.language
 
     def opening(self, language: str) -> str:

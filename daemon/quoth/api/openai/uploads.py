@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from quoth.api.guard import NO_STORE
 from quoth.api.openai.fields import FieldError, error_object, status_of
 from quoth.api.openai.form import Forms, Upload
 from quoth.dictation import formats
@@ -22,8 +23,6 @@ from quoth.service.client import Client
 from quoth.service.feeds import FileFeed
 from quoth.service.service import Service
 from quoth.whisper.gates import compression_ratio
-
-NO_STORE = {"Cache-Control": "no-store"}
 
 
 class Uploads:
