@@ -8,10 +8,11 @@ import anyio
 from dbus_fast.aio import MessageBus
 
 from quoth.errors import QuothError
+from quoth.session import is_wayland
 from quoth.settings import load_settings
 from quoth_desktop.bus import session_bus
 from quoth_desktop.control import control_socket, receive_commands
-from quoth_desktop.detect import is_wayland, open_screen
+from quoth_desktop.detect import open_screen
 from quoth_desktop.dictation import Dictation
 from quoth_desktop.hotkey import Gesture, Hotkey, parse_hotkey
 from quoth_desktop.notices import Notices

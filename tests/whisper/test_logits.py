@@ -41,7 +41,8 @@ def test_d2_the_detected_language_is_fed_back(tokenizer):
     german = tokenizer.languages["de"]
     network = Scripted(tokenizer, reciting(tokenizer, tokenizer.encode(" Hallo"), {german: 10}))
     assert hear(network.engine, sound(2)).language == "de"
-    assert network.passes[1] == (0, [tokenizer.start, german, tokenizer.transcribe, tokenizer.no_timestamps])
+    after_detection = next(each for each in network.passes if each != (0, [tokenizer.start]))
+    assert after_detection == (0, [tokenizer.start, german, tokenizer.transcribe, tokenizer.no_timestamps])
 
 
 def test_d3_language_and_prompt_reach_the_decoder(tokenizer):
