@@ -1,5 +1,7 @@
 """Whisper's decoder on the CPU."""
 
+import os
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,9 +21,17 @@ class DecoderWeights:
     def __init__(self, prepared: Path, threads: int) -> None:
         self.shape = Shape.read(prepared)
         self.session = Session(prepared / "decoder.onnx", threads)
-        # Mapped, so that only the tokens in use take memory.
-        self.embeddings = np.load(prepared / "embeddings.npy", mmap_mode="r")
-        self.positions = np.load(prepared / "positions.npy")
+        self._positions = np.load(prepared / "positions.npy")
+        self._embeddings = os.open(prepared / "embeddings.npy", os.O_RDONLY)
+        weakref.finalize(self, os.close, self._embeddings)
+        self._first_row = np.load(prepared / "embeddings.npy", mmap_mode="r").offset
+
+    def embed(self, tokens: Sequence[int], position: int) -> Floats:
+        """Rows are read as needed. Through a mapping, each would keep its neighbours in memory too, for good."""
+        positions, size = self._positions[position : position + len(tokens)], self._positions[0].nbytes
+        rows = b"".join(os.pread(self._embeddings, size, self._first_row + token * size) for token in tokens)
+        embedded: Floats = np.frombuffer(rows, np.float32).reshape(positions.shape) + positions
+        return embedded
 
 
 class CpuDecoder:
@@ -35,7 +45,7 @@ class CpuDecoder:
     def feed(self, tokens: Sequence[int], position: int, wanted: Sequence[int], cancellation: Cancellation) -> Fed:
         weights, end = self._weights, position + len(tokens)
         inputs = {
-            "embedded": weights.embeddings[list(tokens)] + weights.positions[position:end],
+            "embedded": weights.embed(tokens, position),
             "mask": np.triu(np.full((len(tokens), end), -np.inf, np.float32), position + 1),
             "wanted": np.array(wanted),
             **{name: past[:, :position] for name, past in zip(self._names, self._past, strict=True)},
