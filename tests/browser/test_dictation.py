@@ -206,7 +206,16 @@ def test_an_unplugged_microphone_is_not_replaced_by_the_speakers(pad, say):
         pad.shows("No microphone")
     finally:
         pad.daemon.desktop.plug_in()
-    pad.button("Hands-free").click()
+    # About one time in fifty, Chromium refuses a replugged device to every page until it is plugged in once more.
+    for _ in range(3):
+        pad.button("Hands-free").click()
+        pad.until(lambda: pad.status.inner_text() == "Listening" or "NotReadableError" in pad.notice.text_content())
+        if pad.status.inner_text() == "Listening":
+            break
+        pad.daemon.desktop.unplug()
+        pad.daemon.desktop.plug_in()
+        pad.page.reload()
+        pad.shows("Ready")
     pad.shows("Listening")
 
 

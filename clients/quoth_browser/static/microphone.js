@@ -58,7 +58,7 @@ export class Microphone {
     release() {
         clearTimeout(this.#linger);
         // The user may still be reading the browser's question.
-        this.#linger = setTimeout(() => this.#opening ? this.release() : this.#close(), LINGER_MS);
+        this.#linger = setTimeout(() => this.#opening ? this.release() : this.#rest(), LINGER_MS);
     }
 
     async #open(device) {
@@ -72,7 +72,6 @@ export class Microphone {
             const stream = await navigator.mediaDevices.getUserMedia({audio});
             this.#source = this.#context.createMediaStreamSource(stream);
         } catch (error) {
-            this.#context.suspend();
             this.fault = error.name === 'NotAllowedError' ? 'denied' : 'no_microphone';
             throw new Error(PROBLEMS[error.name] ?? `The microphone would not open (${error.name}). Try another.`);
         }
@@ -111,6 +110,11 @@ export class Microphone {
         this.#source?.disconnect();
         this.#source = null;
         this.#levels = [];
+    }
+
+    /** The only place to suspend: after quick turns of suspend and resume, Chromium's graph can stand still. */
+    #rest() {
+        this.#close();
         this.#context.suspend();
     }
 }
