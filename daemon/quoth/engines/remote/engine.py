@@ -4,12 +4,11 @@ import time
 from dataclasses import replace
 from typing import Any
 
-import regex
-
 from quoth.engines.choice import EngineOrder
 from quoth.engines.remote.server import Answer, Segment, Server
 from quoth.languages import LANGUAGES, language_of
 from quoth.recognition import Cancellation, Confidence, EngineInfo, Phrase, Request, Transcript, Word
+from quoth.scripts import letters
 from quoth.whisper import gates
 from quoth.whisper.seam import opens_with_name
 
@@ -90,8 +89,6 @@ def _is_silent(part: Segment) -> bool:
 
 def _spoilt_by_prompt(request: Request, result: Transcript) -> bool:
     """A prompt can be echoed, looped on or translated into, and can hide speech that repeats it."""
-    heard, prompt = (
-        regex.sub(r"\W+", "", text.casefold()) for text in (result.text, request.glossary + request.history)
-    )
+    heard, prompt = (letters(text).replace(" ", "") for text in (result.text, request.glossary + request.history))
     other_language = bool(request.history) and request.history_language not in (None, result.language)
     return heard in prompt or other_language or gates.looping(result.text, request.seconds)
